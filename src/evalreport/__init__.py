@@ -1,0 +1,1 @@
+"""Model reviews from prediction files."""

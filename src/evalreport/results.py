@@ -1,0 +1,460 @@
+"""The plain data that results.json holds: all that a report needs, and nothing about single rows."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FORMAT = 1
+
+Task = Literal["binary", "multiclass", "multilabel", "regression", "clustering"]
+Scheme = Literal["holdout", "kfold", "bootstrap"]
+Better = Literal["higher", "lower", "nearer_zero"]
+Basis = Literal["overall", "split", "pooled", "apparent", "632", "632+"]
+Outcome = Literal["better", "worse", "inconclusive"]
+Rule = Literal["min", "max", "beats", "not_worse_than", "max_drop"]
+Slice = dict[str, str]
+Section = Literal[
+    "gates", "comparison", "pr", "roc", "decisions", "calibration", "classes", "regression", "clustering",
+    "validation", "slices", "trend", "methods",
+]  # fmt: skip
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, validate_by_name=True, serialize_by_alias=True, allow_inf_nan=False, defer_build=True
+    )
+
+
+class MetricRecord(Record):
+    dataset: str
+    model: str
+    # A class's own value has the bare name (`f1`) and `class`; averages have the full name (`f1_macro`).
+    metric: str
+    class_: str | None = Field(None, alias="class")
+    slice: Slice | None = None
+    basis: Basis = "overall"
+    split: str | None = None
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    method: str | None = None
+    n: int
+    note: str | None = None
+
+
+class Comparison(Record):
+    dataset: str
+    metric: str
+    class_: str | None = Field(None, alias="class")
+    slice: Slice | None = None
+    model: str
+    baseline: str
+    difference: float | None
+    low: float | None = None
+    high: float | None = None
+    test: str | None = None
+    statistic: float | None = None
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    verdict: Outcome = "inconclusive"
+    note: str | None = None
+
+
+class Verdict(Record):
+    """Who leads one dataset on the primary metric. `comparisons` holds the pair, one way round or the other."""
+
+    dataset: str
+    metric: str
+    leader: str | None
+    runner_up: str | None
+
+
+class Ranking(Record):
+    metric: str
+    mean_ranks: dict[str, float]
+    test: Literal["friedman", "wilcoxon"]
+    statistic: float | None
+    p_value: float | None
+    critical_difference: float | None
+    datasets: int
+    note: str | None = None
+
+
+class GateRecord(Record):
+    dataset: str
+    model: str
+    metric: str
+    class_: str | None = Field(None, alias="class")
+    slice: Slice | None = None
+    rule: Rule
+    passed: bool | None
+    # A full sentence: what was required and what was found.
+    detail: str
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    # The number that `min` or `max` sets.
+    limit: float | None = None
+
+
+class Line(Record):
+    x: list[float]
+    y: list[float]
+
+
+class Band(Record):
+    """Pointwise intervals of a curve's height."""
+
+    x: list[float]
+    low: list[float]
+    high: list[float]
+
+
+class Stops(Record):
+    """Observed scores, highest first, with the exact (weighted) counts of the rows at or above each."""
+
+    thresholds: list[float]
+    tp: list[float]
+    fp: list[float]
+    positives: float
+    negatives: float
+
+
+class Curve(Record):
+    """A model's ROC and P-R curves, thinned for drawing. Without `split`, per-split predictions are pooled."""
+
+    dataset: str
+    model: str
+    class_: str | None = Field(None, alias="class")
+    average: Literal["macro", "micro"] | None = None
+    split: str | None = None
+    # False positive rate and recall, to be joined by straight lines.
+    roc: Line
+    # Recall (from 0) and precision, as steps: y[i] holds from x[i - 1] to x[i].
+    pr: Line
+    roc_band: Band | None = None
+    pr_band: Band | None = None
+    roc_auc: float
+    average_precision: float
+    bep: float
+    bep_threshold: float | None = None
+    # The share of positives: the precision of guessing.
+    chance: float
+    stops: Stops | None = None
+
+
+class Dominance(Record):
+    """How two models' P-R curves lie. The ranges are stretches of recall where that model leads."""
+
+    dataset: str
+    first: str
+    second: str
+    # With `encloses`, `first` is the outer curve.
+    relation: Literal["encloses", "cross", "same"]
+    first_leads: list[tuple[float, float]]
+    second_leads: list[tuple[float, float]]
+
+
+class OperatingPoint(Record):
+    """A binary confusion matrix, in weighted counts."""
+
+    dataset: str
+    model: str
+    # `spec` is the model as given; the others are tuned on this data.
+    rule: Literal["spec", "bep", "best_f1", "youden", "cost"]
+    # None where the labels came from a `predicted` column.
+    threshold: float | None
+    # For `cost`: how many false positives one false negative is worth.
+    cost_ratio: float | None = None
+    tp: float
+    fp: float
+    tn: float
+    fn: float
+
+
+class Mistake(Record):
+    actual: str
+    # None: a label that is no class.
+    predicted: str | None
+    count: float
+
+
+class ClassMatrix(Record):
+    """A multiclass confusion matrix, in weighted counts."""
+
+    dataset: str
+    model: str
+    # Actual by predicted, in the order of the dataset's classes; None where there are too many to draw.
+    counts: list[list[float]] | None
+    # Per actual class, the predictions that are no class; None where there are none, or no `counts`.
+    invalid: list[float] | None
+    commonest: list[Mistake]
+
+
+class Reliability(Record):
+    """Ten equal-width bins of the positive class's probability (multiclass: the highest; multilabel: every cell)."""
+
+    dataset: str
+    model: str
+    count: list[float]
+    predicted: list[float | None]
+    observed: list[float | None]
+
+
+class Histogram(Record):
+    edges: list[float]
+    counts: list[float]
+
+
+class ScoreDistribution(Record):
+    dataset: str
+    model: str
+    kind: Literal["probability", "score"]
+    positives: Histogram
+    negatives: Histogram
+
+
+class Density(Record):
+    """Weighted counts on a grid: counts[i][j] lies in x bin i and y bin j."""
+
+    x_edges: list[float]
+    y_edges: list[float]
+    counts: list[list[float]]
+
+
+class Residuals(Record):
+    """A regression model's errors (predicted minus actual): as points where rows are few, else as densities."""
+
+    dataset: str
+    model: str
+    # x is the actual value and y the predicted one.
+    points: Line | None
+    fit: Density | None
+    # x is the predicted value and y the error.
+    spread: Density | None
+    errors: Histogram
+
+
+class Cluster(Record):
+    name: str
+    size: int
+    # Quantiles of its points' silhouettes, highest first.
+    silhouettes: list[float] | None
+
+
+class Contingency(Record):
+    """Rows of each class (down) in each cluster (across), for the largest of both."""
+
+    classes: list[str]
+    clusters: list[str]
+    counts: list[list[int]]
+    complete: bool
+
+
+class Projection(Record):
+    """An unnamed sample of the points on the features' first two principal components."""
+
+    x: list[float]
+    y: list[float]
+    # A position in the clustering's `clusters`; -1 is noise, and -2 a cluster too small to be listed.
+    cluster: list[int]
+    explained: tuple[float, float]
+
+
+class Clustering(Record):
+    dataset: str
+    model: str
+    cluster_count: int
+    # The largest clusters, largest first.
+    clusters: list[Cluster]
+    noise: int
+    contingency: Contingency | None
+    projection: Projection | None
+
+
+class Distribution(Record):
+    """The primary metric over the resamples of `scheme: bootstrap` on fixed predictions."""
+
+    dataset: str
+    model: str
+    metric: str
+    histogram: Histogram
+
+
+class TrendPoint(Record):
+    date: str
+    value: float | None
+    low: float | None
+    high: float | None
+    # The dataset's fingerprint differs from the run before.
+    data_changed: bool
+
+
+class Trend(Record):
+    """One metric over the kept runs, oldest first. The last point is this run."""
+
+    dataset: str
+    model: str
+    metric: str
+    points: list[TrendPoint]
+
+
+class Notice(Record):
+    """Something the reader should know before trusting the numbers."""
+
+    code: str
+    # Full sentences, which do not repeat the dataset's name.
+    message: str
+    dataset: str | None = None
+    model: str | None = None
+
+
+class InputFile(Record):
+    role: Literal["dataset", "predictions", "apparent", "plan"]
+    dataset: str
+    model: str | None = None
+    # As the spec names it, without credentials.
+    path: str
+    sha256: str
+    rows: int
+
+
+class LeftOut(Record):
+    # A phrase that completes "12 rows ...": "have a blank target", "are outside `where`".
+    reason: str
+    rows: int
+    # True for rows lost to `missing: drop`; false for rows left out by design (`where`, a plan's training rows).
+    dropped: bool
+
+
+class RowAccount(Record):
+    """What became of the dataset's rows: read = evaluated + the rows of `left_out`."""
+
+    read: int
+    evaluated: int
+    left_out: list[LeftOut] = []
+    # Predictions dropped because the dataset has no such id, by model.
+    unmatched: dict[str, int] = {}
+    paired_by: Literal["id", "position", "same_file"]
+
+    @property
+    def dropped(self) -> int:
+        return sum(entry.rows for entry in self.left_out if entry.dropped) + max(self.unmatched.values(), default=0)
+
+
+class SliceSize(Record):
+    slice: Slice
+    rows: int
+    positives: int | None = None
+
+
+class DatasetSummary(Record):
+    name: str
+    rows: RowAccount
+    # Changes when the dataset's file does.
+    fingerprint: str
+    # Binary: the negative class, then the positive one.
+    classes: list[str]
+    # Distinct rows in each class.
+    class_rows: list[int]
+    positive: str | None
+    weighted: bool
+    groups: int | None
+    slices: list[SliceSize]
+    # Whether each split has its own predictions. If not, any `splits` are parts cut from fixed predictions.
+    per_split: bool
+    splits: list[str]
+    repeats: int
+    # Per split: the mean share of the dataset's rows that a split tests (under bootstrap, the out-of-bag share).
+    tested_share: float | None
+    # What resamples draw; None if none were drawn.
+    resampled: Literal["rows", "groups", "buckets"] | None
+    # On a cluster, where scores lie on a grid: the most that ROC AUC can differ from the exact value.
+    roc_auc_error_bound: float | None = None
+
+
+class ModelSummary(Record):
+    name: str
+    estimator: str | None = None
+
+
+class Definition(Record):
+    """A metric as the glossary prints it. Every name used in any table has one."""
+
+    name: str
+    # For headings and sentences: "ROC AUC", "macro F1".
+    label: str
+    meaning: str
+    formula: str
+    better: Better
+    bounds: tuple[float | None, float | None]
+
+
+class Validation(Record):
+    scheme: Scheme
+    resamples: int
+    confidence: float
+    seed: int
+
+
+class Look(Record):
+    """The spec's `report` section, with the files it names read in, so that results.json alone can be drawn."""
+
+    author: str | None = None
+    notes: str | None = None
+    # A data: URI.
+    logo: str | None = None
+    paper: Literal["A4", "Letter"] = "A4"
+    sections: list[Section] | None = None
+    css: str | None = None
+    # Template name to source.
+    templates: dict[str, str] = {}
+
+
+class Provenance(Record):
+    # UTC, ISO 8601; SOURCE_DATE_EPOCH where that is set.
+    created: str
+    versions: dict[str, str]
+    inputs: list[InputFile]
+    spec: str
+    variables: dict[str, str] = {}
+
+
+class Results(Record):
+    """Everything that one evaluation found."""
+
+    format: int = FORMAT
+    title: str
+    # The day the run is filed under: the value of ${today}.
+    date: str
+    task: Task
+    validation: Validation
+    baseline: str
+    # The full names of the metrics asked for; the first is primary.
+    reported: list[str]
+    models: list[ModelSummary]
+    datasets: list[DatasetSummary]
+    verdicts: list[Verdict]
+    metrics: list[MetricRecord]
+    comparisons: list[Comparison]
+    rankings: list[Ranking]
+    gates: list[GateRecord]
+    curves: list[Curve] = []
+    dominance: list[Dominance] = []
+    operating_points: list[OperatingPoint] = []
+    matrices: list[ClassMatrix] = []
+    reliability: list[Reliability] = []
+    score_distributions: list[ScoreDistribution] = []
+    residuals: list[Residuals] = []
+    clusterings: list[Clustering] = []
+    distributions: list[Distribution] = []
+    trends: list[Trend] = []
+    warnings: list[Notice]
+    glossary: list[Definition]
+    look: Look = Look()
+    provenance: Provenance
+
+    @property
+    def passed(self) -> bool:
+        """Whether no gate failed."""
+        return all(gate.passed is not False for gate in self.gates)

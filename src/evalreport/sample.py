@@ -1,0 +1,123 @@
+"""One dataset's rows with every model's predictions aligned to them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalreport.results import Task
+
+Values = NDArray[np.float64]
+Codes = NDArray[np.signedinteger[Any]]
+Mask = NDArray[np.bool_]
+Keys = NDArray[np.uint64]
+
+# The code of a predicted label that is no class, and of a point that a clustering left out.
+INVALID = -1
+NOISE = -1
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """One entry of the spec's `slices`: its columns, and the value of each slice in display order."""
+
+    columns: tuple[str, ...]
+    values: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What the codes in a sample mean. Every part of a dataset has the same outline."""
+
+    task: Task
+    models: tuple[str, ...]
+    # Binary: always (negative, positive). Clustering: the target's labels. Regression: none.
+    classes: tuple[str, ...] = ()
+    # Whether the order of `classes` means something: the spec listed them, or they are all numbers.
+    ordered: bool = False
+    slicings: tuple[Slicing, ...] = ()
+    # Each split's value in each `split` column, the fold last. Empty for fixed predictions.
+    splits: tuple[tuple[str, ...], ...] = ()
+    weighted: bool = False
+    grouped: bool = False
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One model's output for each row of a sample."""
+
+    # Shaped like Sample.target, with INVALID for a label that is no class; clustering has cluster codes or NOISE.
+    # Present whenever labels can be had, also from a threshold or the highest score.
+    predicted: NDArray[Any] | None = None
+    # Binary: the positive class's, one per row. Otherwise rows by classes.
+    probability: Values | None = None
+    score: Values | None = None
+    # The threshold that made `predicted`, if one did.
+    threshold: float | None = None
+    # Clustering: the name of each cluster code.
+    clusters: tuple[str, ...] = ()
+    # Multilabel: the rows whose list held a label that is no class, or a blank counted as wrong.
+    invalid: Mask | None = None
+
+    @property
+    def ranked(self) -> Values | None:
+        """What curves and thresholds work on. A model that gives both is judged on its probabilities."""
+        return self.score if self.probability is None else self.probability
+
+    def take(self, rows: Codes | Mask) -> "Predictions":
+        return replace(
+            self,
+            predicted=_take(self.predicted, rows),
+            probability=_take(self.probability, rows),
+            score=_take(self.score, rows),
+            invalid=_take(self.invalid, rows),
+        )
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Equally long arrays with one entry per test prediction: per row, or per (row, split) pair."""
+
+    outline: Outline
+    # Class codes; multilabel: booleans, rows by classes; regression: numbers. Clustering may have none.
+    target: NDArray[Any] | None
+    predictions: Mapping[str, Predictions]
+    # A 64-bit hash of the row's id as text, or its position where there is no id. Resamples are drawn by it,
+    # so neither the order of the files nor their format changes an interval.
+    row_key: Keys
+    # The same for the row's group.
+    group_key: Keys | None = None
+    weight: Values | None = None
+    # Positions in outline.splits, and in the values of each of outline.slicings.
+    split: Codes | None = None
+    slices: tuple[Codes, ...] = ()
+    # Clustering: rows by features.
+    features: Values | None = None
+
+    def __len__(self) -> int:
+        return len(self.row_key)
+
+    def take(self, rows: Codes | Mask) -> "Sample":
+        return Sample(
+            outline=self.outline,
+            target=_take(self.target, rows),
+            predictions={model: given.take(rows) for model, given in self.predictions.items()},
+            row_key=self.row_key[rows],
+            group_key=_take(self.group_key, rows),
+            weight=_take(self.weight, rows),
+            split=_take(self.split, rows),
+            slices=tuple(codes[rows] for codes in self.slices),
+            features=_take(self.features, rows),
+        )
+
+
+def _take(column: NDArray[Any] | None, rows: Codes | Mask) -> NDArray[Any] | None:
+    return None if column is None else column[rows]
+
+
+def given(column: NDArray[Any] | None) -> NDArray[Any]:
+    """A column that the caller knows to be there, because the metric declared that it needs it."""
+    assert column is not None
+    return column
