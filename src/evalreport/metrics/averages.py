@@ -1,0 +1,26 @@
+"""How the classes' values become one. Classes lie on the last axis."""
+
+from typing import Literal
+
+import numpy as np
+
+from evalreport.metrics.declaration import ratio
+from evalreport.sample import Mask, Values
+
+Average = Literal["macro", "micro", "weighted", "samples"]
+
+MEANINGS: dict[Average, str] = {
+    "macro": "The plain mean over the classes, each taken against the rest.",
+    "micro": "Computed once, from all classes' counts pooled.",
+    "weighted": "The mean over the classes, each weighted by its rows.",
+    "samples": "Computed for each row from its own labels, then averaged over the rows.",
+}
+
+
+def over_classes(values: Values, weights: Values | Mask) -> Values:
+    """A weighted mean in which an undefined value counts as 0, so that ignoring a hard class never helps."""
+    return ratio((np.where(np.isnan(values), 0, values) * weights).sum(axis=-1), weights.sum(axis=-1))
+
+
+def class_weights(average: Average, positives: Values, included: Mask) -> Values | Mask:
+    return positives * included if average == "weighted" else included

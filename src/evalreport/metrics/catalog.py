@@ -1,0 +1,120 @@
+"""Every declared metric, and finding one by name."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import cast, get_args
+
+from evalreport.errors import did_you_mean
+from evalreport.metrics import agreement, clustering, losses, one_class, regression, scores
+from evalreport.metrics.averages import Average
+from evalreport.metrics.declaration import Declaration
+from evalreport.metrics.named import Metric, of_one_class, shortest
+from evalreport.results import Task
+from evalreport.tallies.labels import Confusion
+
+FAMILIES: dict[str, tuple[Declaration, ...]] = {
+    title: tuple(value for value in vars(module).values() if isinstance(value, Declaration))
+    for title, module in {
+        "Labels, all classes together": agreement,
+        "Labels, one class against the rest": one_class,
+        "Order of the scores": scores,
+        "Each row's probabilities or scores": losses,
+        "Regression": regression,
+        "Clustering": clustering,
+    }.items()
+}
+DECLARATIONS: tuple[Declaration, ...] = tuple(declared for family in FAMILIES.values() for declared in family)
+
+DEFAULTS: dict[Task, tuple[str, ...]] = {
+    "binary": ("average_precision", "roc_auc", "bep", "f1", "precision", "recall", "accuracy", "log_loss"),
+    "multiclass": ("f1_macro", "accuracy", "precision_macro", "recall_macro", "kappa", "roc_auc_macro", "log_loss"),
+    "multilabel": ("f1_micro", "f1_macro", "jaccard_samples", "hamming_loss", "accuracy", "roc_auc_macro"),
+    "regression": ("rmse", "mae", "r2", "mse", "bias"),
+    "clustering": ("adjusted_rand", "pair_jaccard", "fowlkes_mallows", "rand", "silhouette", "davies_bouldin", "dunn"),
+}
+
+_BY_NAME = {name: declared for declared in DECLARATIONS for name in (declared.name, *declared.aliases)}
+_SYNTAX = re.compile(rf"(\w+?)(?:_({'|'.join(get_args(Average))}))?\s*(?:\((.*)\))?")
+# Other tools' names, which spelling alone would not lead to ours.
+_KNOWN_AS = {
+    "auc": "roc_auc", "auroc": "roc_auc", "ap": "average_precision", "pr_auc": "average_precision",
+    "auprc": "average_precision", "sensitivity": "recall", "ppv": "precision", "tnr": "specificity",
+    "cross_entropy": "log_loss", "matthews_corrcoef": "mcc", "cohen_kappa": "kappa", "ari": "adjusted_rand",
+    "mean_squared_error": "mse", "mean_absolute_error": "mae", "root_mean_squared_error": "rmse", "rsq": "r2",
+    "exact_match": "accuracy", "f2": "fbeta(2)", "roc_auc_ovr": "roc_auc_macro",
+}  # fmt: skip
+
+
+class UnusableMetric(ValueError):
+    def __init__(self, message: str, remedy: str) -> None:
+        super().__init__(message, remedy)
+        self.message, self.remedy = message, remedy
+
+
+def averages_of(declared: Declaration, task: Task) -> tuple[Average, ...]:
+    """The averages that a metric takes in a task; the first is what its bare name means."""
+    if not of_one_class(declared) or task == "binary":
+        return ()
+    if task == "multilabel" and declared is one_class.jaccard:
+        return ("samples", "macro", "micro", "weighted")
+    if task == "multilabel" and declared.of is Confusion:
+        return ("macro", "micro", "weighted", "samples")
+    return ("macro", "micro", "weighted")
+
+
+def every_metric(task: Task) -> Iterator[Metric]:
+    """Each metric and average that fits a task, with its example number."""
+    for declared in DECLARATIONS:
+        if task in declared.tasks:
+            number = declared.parameter.example if declared.parameter else None
+            yield from (Metric(declared, average, number) for average in averages_of(declared, task) or (None,))
+
+
+def resolve(text: str, task: Task, *, for_class: bool = False) -> Metric:
+    """The metric that a name means in a task; with `for_class`, as the value of one class."""
+    parts = _SYNTAX.fullmatch(text.strip())
+    if parts is None or parts[1] not in _BY_NAME:
+        raise UnusableMetric(f"{text!r} is not a metric.", _suggestion(text, task))
+    declared, average = _BY_NAME[parts[1]], cast(Average | None, parts[2])
+    if task not in declared.tasks:
+        raise UnusableMetric(
+            f"{declared.name} needs a {' or '.join(declared.tasks)} task, and this one is {task}.",
+            f"Choose one that fits, such as {', '.join(DEFAULTS[task][:3])}.",
+        )
+    number = _number(declared, text, parts[3])
+    averages = averages_of(declared, task)
+    if for_class and not averages:
+        raise UnusableMetric(f"{text} has no value per class in a {task} task.", "Remove `class`.")
+    if average and (for_class or average not in averages):
+        usable = [Metric(declared, each, number).name for each in (None, *(() if for_class else averages))]
+        context = "for a single class" if for_class else f"in a {task} task"
+        raise UnusableMetric(f"{declared.name} takes no _{average} {context}.", f"Use {' or '.join(usable)}.")
+    return Metric(declared, None if for_class or not averages else average or averages[0], number)
+
+
+def _number(declared: Declaration, text: str, written: str | None) -> float | None:
+    parameter = declared.parameter
+    if parameter is None:
+        if written is not None:
+            raise UnusableMetric(f"{text}: {declared.name} takes no number.", "Remove the brackets.")
+        return None
+    try:
+        number = float(written or "")
+    except ValueError:
+        number = math.nan
+    if not (math.isfinite(number) and parameter.allows(number)):
+        raise UnusableMetric(
+            f"{text}: {declared.name}({parameter.symbol}) needs a number {parameter.symbol} that is "
+            f"{parameter.domain}.",
+            f"Write it as in {declared.name}({shortest(parameter.example)}).",
+        )
+    return number + 0.0  # -0 and 0 are one name
+
+
+def _suggestion(text: str, task: Task) -> str:
+    plain = re.sub(r"_score$", "", re.sub(r"[\s-]+", "_", text.strip().casefold()))
+    if plain in _KNOWN_AS:
+        return f"Did you mean {_KNOWN_AS[plain]!r}?"
+    names = [name for metric in every_metric(task) for name in (metric.bare.name, metric.name)]
+    return did_you_mean(plain, names) or "`evalreport metrics` lists them all."

@@ -1,0 +1,99 @@
+"""What a metric says about itself. Validation, the schema, the docs, the glossary and the tests all read it."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evalreport.results import Better, Task
+from evalreport.sample import Values
+
+CLASSIFICATION: tuple[Task, ...] = ("binary", "multiclass", "multilabel")
+ONE_LABEL: tuple[Task, ...] = ("binary", "multiclass")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """The number in a name such as fbeta(2)."""
+
+    symbol: str
+    # What it must be, to complete "r must be ...".
+    domain: str
+    allows: Callable[[float], bool]
+    example: float
+
+
+def positive_number(symbol: str, example: float) -> Parameter:
+    return Parameter(symbol, "above 0", lambda number: number > 0, example)
+
+
+def share(symbol: str, example: float) -> Parameter:
+    return Parameter(symbol, "between 0 and 1", lambda number: 0 <= number <= 1, example)
+
+
+def whole_number(symbol: str, example: float) -> Parameter:
+    return Parameter(symbol, "a whole number, 1 or more", lambda number: number >= 1 and number % 1 == 0, example)
+
+
+@dataclass(frozen=True, eq=False)
+class Declaration:
+    # Takes the tally, then the parameter if there is one. NaN means undefined.
+    compute: Callable[..., ArrayLike]
+    of: type[Any]
+    # May hold the parameter as {}.
+    label: str
+    formula: str
+    tasks: tuple[Task, ...] = CLASSIFICATION
+    better: Better = "higher"
+    bounds: tuple[float | None, float | None] = (0, 1)
+    # Why the value can be undefined, or a function of the tally that says.
+    undefined: str | Callable[[Any], str] = "no rows"
+    # Something to say beside a defined value.
+    remark: Callable[[Any], str | None] | None = None
+    parameter: Parameter | None = None
+    aliases: tuple[str, ...] = ()
+    # For a proportion of rows: how many rows it is a proportion of, for Wilson's interval.
+    trials: Callable[[Any], Values] | None = None
+    # The rows on which two models' right and wrong answers decide the difference, for McNemar's test.
+    mcnemar: Literal["all", "positives", "negatives"] | None = None
+    delong: bool = False
+    # Why no interval or test is given.
+    no_interval: str | None = None
+    # For a metric read off one point of a curve: the level of that point, given the tally and the parameter.
+    hinge: Callable[[Any, float], Any] | None = None
+    # The value if predictions were paired with targets at random, for the .632+ estimate.
+    no_information: Callable[[Any], Values] | None = None
+    needs_order: bool = False
+    # Whether it visits every pair of rows, which limits how many there may be.
+    pairwise: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.compute.__name__
+
+    @property
+    def meaning(self) -> str:
+        """The docstring's first paragraph."""
+        return self._paragraphs()[0]
+
+    @property
+    def use(self) -> str:
+        """The docstring's second paragraph: when to choose it."""
+        return self._paragraphs()[-1]
+
+    def _paragraphs(self) -> list[str]:
+        return [" ".join(paragraph.split()) for paragraph in (inspect.getdoc(self.compute) or "").split("\n\n")]
+
+
+def metric(**facts: Any) -> Callable[[Callable[..., ArrayLike]], Declaration]:
+    """Declare the decorated formula as a metric; the keywords are Declaration's fields."""
+    return lambda compute: Declaration(compute, **facts)
+
+
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Values:
+    """The quotient, undefined where the denominator is zero."""
+    top, bottom = np.broadcast_arrays(np.asarray(numerator, np.float64), np.asarray(denominator, np.float64))
+    return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0)

@@ -1,0 +1,111 @@
+"""Metrics of predicted numbers."""
+
+from functools import partial
+
+import numpy as np
+
+from evalreport.metrics.declaration import metric, ratio
+from evalreport.sample import Values
+from evalreport.tallies.residuals import Errors, ErrorSizes, LargestError
+
+_error_metric = partial(metric, of=Errors, tasks=("regression",), better="lower", bounds=(0, None))
+
+
+def _mse_of_all_pairings(e: Errors) -> Values:
+    return (e.squared_targets + e.squared_predictions - 2 * e.targets * e.predictions / e.total) / e.total
+
+
+@_error_metric(label="MSE", formula="mean of (predicted − actual)²", no_information=_mse_of_all_pairings)
+def mse(e: Errors) -> Values:
+    """Mean squared error, in the target's unit squared.
+
+    When large errors matter most, and for sums or averages across datasets.
+    """
+    return ratio(e.squared, e.total)
+
+
+@_error_metric(label="RMSE", formula="√MSE")
+def rmse(e: Errors) -> Values:
+    """Root mean squared error, in the target's unit.
+
+    As MSE, in a unit that people can read.
+    """
+    return np.sqrt(ratio(e.squared, e.total))
+
+
+@_error_metric(label="MAE", formula="mean of |predicted − actual|")
+def mae(e: Errors) -> Values:
+    """Mean absolute error, in the target's unit.
+
+    When an error twice as large is twice as bad.
+    """
+    return ratio(e.absolute, e.total)
+
+
+@_error_metric(
+    label="R²",
+    formula="1 − Σ(predicted − actual)² / Σ(actual − mean actual)²",
+    better="higher",
+    bounds=(None, 1),
+    undefined="all targets are equal",
+)
+def r2(e: Errors) -> Values:
+    """Share of the targets' variance that the predictions account for; below 0 is worse than their mean.
+
+    To judge a model against the plain mean on one dataset. It can't be compared between datasets.
+    """
+    return 1 - ratio(e.squared, e.target_spread)
+
+
+@_error_metric(label="MAPE", formula="mean of |predicted − actual| / |actual|", undefined="a target is zero")
+def mape(e: Errors) -> Values:
+    """Mean absolute error relative to each target, as a fraction.
+
+    When errors matter in proportion and no target is near zero.
+    """
+    return np.where(e.zero_targets > 0, np.nan, ratio(e.relative, e.total))
+
+
+@_error_metric(label="WAPE", formula="Σ|predicted − actual| / Σ|actual|", undefined="all targets are zero")
+def wape(e: Errors) -> Values:
+    """Total absolute error relative to the total of the targets, as a fraction.
+
+    In place of MAPE when some targets are zero or small.
+    """
+    return ratio(e.absolute, e.absolute_targets)
+
+
+@_error_metric(of=ErrorSizes, label="median absolute error", formula="median of |predicted − actual|")
+def median_ae(e: ErrorSizes) -> Values:
+    """The absolute error of a typical row.
+
+    When outliers should not count.
+    """
+    running = np.cumsum(e.rows, axis=-1)
+    half = running[..., -1:] / 2
+    # The two differ only where exactly half of the weight lies on each side.
+    lower, upper = ((running > half * (1 + slack)).argmax(axis=-1) for slack in (-1e-12, 1e-12))
+    return np.where(half[..., 0] > 0, (e.sizes[lower] + e.sizes[upper]) / 2, np.nan)
+
+
+@_error_metric(
+    of=LargestError,
+    label="maximum error",
+    formula="max of |predicted − actual|",
+    no_interval="a resample can't exceed the largest error seen, so there is no interval",
+)
+def max_error(e: LargestError) -> Values:
+    """The worst row's absolute error.
+
+    When there is a hard tolerance. It grows with the number of rows.
+    """
+    return e.size
+
+
+@_error_metric(label="bias", formula="mean of (predicted − actual)", better="nearer_zero", bounds=(None, None))
+def bias(e: Errors) -> Values:
+    """Mean signed error; above 0 the model predicts too much. Comparisons use its absolute value.
+
+    When predictions are added up, as in forecasts of demand.
+    """
+    return ratio(e.signed, e.total)

@@ -1,0 +1,197 @@
+"""Metrics of how well scores order the rows, whatever the threshold."""
+
+import numpy as np
+
+from evalreport.metrics.declaration import metric, ratio, share, whole_number
+from evalreport.sample import Codes, Mask, Values
+from evalreport.tallies.class_pairs import ClassPairs
+from evalreport.tallies.ranking import Ranking
+
+# Sums of weights that meet a limit exactly on paper may miss it by rounding.
+_ROUNDING = 1e-12
+_NO_POSITIVES = "no positive rows"
+
+
+def _missing_class(r: Ranking) -> str:
+    return _NO_POSITIVES if r.positives == 0 else "no negative rows"
+
+
+@metric(
+    of=Ranking,
+    label="ROC AUC",
+    formula="P(a positive outscores a negative), ties counting half",
+    undefined=_missing_class,
+    delong=True,
+)
+def roc_auc(r: Ranking) -> Values:
+    """Area under the ROC curve; 0.5 is guessing.
+
+    To compare rankings independently of the share of positives. It flatters when positives are rare.
+    """
+    ordered_pairs = np.einsum("...l,...l", r.neg, r.tp) - np.einsum("...l,...l", r.neg, r.pos) / 2
+    return ratio(ordered_pairs, r.positives * r.negatives)
+
+
+@metric(
+    of=ClassPairs,
+    tasks=("multiclass",),
+    label="one-vs-one ROC AUC",
+    formula="mean over ordered pairs of classes (i, j) of the AUC of i's score on the rows of i and j",
+    undefined="the targets hold a single class",
+)
+def roc_auc_ovo(p: ClassPairs) -> Values:
+    """Hand and Till's AUC for several classes.
+
+    A multiclass AUC that does not depend on how common each class is.
+    """
+    own = p.counts[..., p.own, :]
+    rows = p.counts.sum(axis=-1)
+    ordered_pairs = np.einsum("...kl,...l->...k", p.counts, np.cumsum(own, axis=-1) - own / 2)
+    others = (rows > 0) & (np.arange(rows.shape[-1]) != p.own)
+    against_each = np.where(others, ratio(ordered_pairs, rows * rows[..., p.own, None]), 0)
+    return ratio(against_each.sum(axis=-1), others.sum(axis=-1))
+
+
+@metric(
+    of=Ranking,
+    label="average precision",
+    formula="Σ over thresholds of (gain in recall × precision)",
+    undefined=_NO_POSITIVES,
+)
+def average_precision(r: Ranking) -> Values:
+    """Area under the steps of the P-R curve; guessing scores the share of positives.
+
+    To compare rankings when positives are rare and the top of the list matters.
+    """
+    return ratio(np.einsum("...l,...l", r.pos, r.precision), r.positives)
+
+
+def level_holding(r: Ranking, place: Values | float) -> Codes:
+    """The level of the row in this place from the top."""
+    reached = r.flagged >= np.asarray(place)[..., None] * (1 - _ROUNDING)
+    return np.asarray(reached.argmax(axis=-1))
+
+
+def _positives_in_top(r: Ranking, places: Values | float) -> Values:
+    """Rows tied at the cut count in proportion. Undefined with fewer rows than places."""
+    level = level_holding(r, places)[..., None]
+    tp, flagged, pos, neg = (np.take_along_axis(a, level, -1)[..., 0] for a in (r.tp, r.flagged, r.pos, r.neg))
+    found = tp - np.maximum(flagged - places, 0) * ratio(pos, pos + neg)
+    return np.where(flagged >= places * (1 - _ROUNDING), np.maximum(found, 0), np.nan)
+
+
+@metric(
+    of=Ranking,
+    label="BEP",
+    formula="precision among the P best-scored rows, P being the number of positives",
+    undefined=_NO_POSITIVES,
+)
+def bep(r: Ranking) -> Values:
+    """Break-even point: the value at which precision equals recall.
+
+    To rank models whose P-R curves cross, by one point that needs no chosen threshold.
+    """
+    return ratio(_positives_in_top(r, r.positives), r.positives)
+
+
+@metric(of=Ranking, label="KS statistic", formula="max over thresholds of |recall − FPR|", undefined=_missing_class)
+def ks(r: Ranking) -> Values:
+    """Kolmogorov-Smirnov distance between the positives' and the negatives' scores.
+
+    Customary in credit scoring. It ignores which way round the scores point, so read it beside ROC AUC.
+    """
+    gap = np.abs(r.tp * r.negatives[..., None] - r.fp * r.positives[..., None])
+    return ratio(gap.max(axis=-1), r.positives * r.negatives)
+
+
+def _reaches_recall(r: Ranking, recall: float) -> Mask:
+    return r.tp >= recall * (1 - _ROUNDING) * r.positives[..., None]
+
+
+def _reaches_precision(r: Ranking, precision: float) -> Mask:
+    return r.precision >= precision * (1 - _ROUNDING)
+
+
+def _keeps_fpr(r: Ranking, fpr: float) -> Mask:
+    return r.fp <= fpr * (1 + _ROUNDING) * r.negatives[..., None]
+
+
+@metric(
+    of=Ranking,
+    label="precision at recall {}",
+    formula="max precision over thresholds with recall ≥ r",
+    parameter=share("r", 0.9),
+    undefined=_NO_POSITIVES,
+    hinge=lambda r, recall: (r.precision * _reaches_recall(r, recall)).argmax(),
+)
+def precision_at_recall(r: Ranking, recall: float) -> Values:
+    """The best precision of any threshold that finds at least the share r of the positives.
+
+    When recall is required and precision is what you pay for it.
+    """
+    return np.where(r.positives > 0, (r.precision * _reaches_recall(r, recall)).max(axis=-1), np.nan)
+
+
+@metric(
+    of=Ranking,
+    label="recall at precision {}",
+    formula="max recall over thresholds with precision ≥ p",
+    parameter=share("p", 0.9),
+    undefined=lambda r: _NO_POSITIVES if r.positives == 0 else "no threshold reaches this precision",
+    hinge=lambda r, precision: (r.tp * _reaches_precision(r, precision)).argmax(),
+)
+def recall_at_precision(r: Ranking, precision: float) -> Values:
+    """The best recall of any threshold whose precision is at least p.
+
+    When alerts must be trustworthy, and you want as many as that allows.
+    """
+    allowed = _reaches_precision(r, precision)
+    return np.where(allowed.any(axis=-1), ratio((r.tp * allowed).max(axis=-1), r.positives), np.nan)
+
+
+@metric(
+    of=Ranking,
+    label="recall at FPR {}",
+    formula="max recall over thresholds with FPR ≤ f",
+    parameter=share("f", 0.01),
+    undefined=_missing_class,
+    hinge=lambda r, fpr: _keeps_fpr(r, fpr).sum(),
+)
+def recall_at_fpr(r: Ranking, fpr: float) -> Values:
+    """The best recall of any threshold that flags at most the share f of the negatives.
+
+    When false alarms have a fixed budget.
+    """
+    return np.where(r.negatives > 0, ratio((r.tp * _keeps_fpr(r, fpr)).max(axis=-1), r.positives), np.nan)
+
+
+@metric(
+    of=Ranking,
+    label="precision in the top {}",
+    formula="positives among the k best-scored rows / k",
+    parameter=whole_number("k", 100),
+    undefined="there are fewer than k rows",
+    hinge=level_holding,
+)
+def precision_at_k(r: Ranking, k: float) -> Values:
+    """Share of positives among the k best-scored rows, ties at the cut shared.
+
+    When only k cases can be followed up.
+    """
+    return _positives_in_top(r, k) / k
+
+
+@metric(
+    of=Ranking,
+    label="recall in the top {}",
+    formula="positives among the k best-scored rows / positives",
+    parameter=whole_number("k", 100),
+    undefined=lambda r: _NO_POSITIVES if r.positives == 0 else "there are fewer than k rows",
+    hinge=level_holding,
+)
+def recall_at_k(r: Ranking, k: float) -> Values:
+    """Share of all positives that are among the k best-scored rows, ties at the cut shared.
+
+    To see how much a follow-up of k cases would catch.
+    """
+    return ratio(_positives_in_top(r, k), r.positives)

@@ -1,0 +1,1 @@
+"""Train and test plans, and training estimators over them."""

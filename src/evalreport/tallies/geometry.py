@@ -1,0 +1,96 @@
+"""Distances within and between clusters. These are no sums over rows, so they are computed only on demand."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from evalreport.sample import NOISE, Codes, Values, given
+from evalreport.tallies.rows import Rows
+from evalreport.tallies.table import Counted, Need
+from evalreport.tallies.units import Units
+
+MOST_PAIRWISE_ROWS = 200_000
+_DISTANCES_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Pairwise:
+    """What one pass over all pairs of points yields."""
+
+    silhouettes: Values
+    # Per cluster: the mean distance between two of its points.
+    mean_within: Values
+    least_between: float
+    greatest_within: float
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """The clustered points, without noise, sorted by cluster."""
+
+    needs: ClassVar[Need] = "labels"
+    points: Values
+    # The clusters' codes in the sample, and their sizes.
+    clusters: Codes
+    sizes: Codes
+
+    @classmethod
+    def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Geometry"]:
+        sample = rows.whole("clustering")
+        cluster = given(sample.predictions[model].predicted)
+        order = np.argsort(cluster, kind="stable")
+        order = order[cluster[order] != NOISE]
+        return Counted(cls(given(sample.features)[order], *np.unique(cluster[order], return_counts=True)))
+
+    @cached_property
+    def starts(self) -> Codes:
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def member_of(self) -> Codes:
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @cached_property
+    def centroids(self) -> Values:
+        # Averaging offsets from a member gives a cluster of identical points a spread of exactly zero.
+        first = self.points[self.starts]
+        offsets = np.add.reduceat(self.points - first[self.member_of], self.starts)
+        return np.asarray(first + offsets / self.sizes[:, None])
+
+    @cached_property
+    def to_centroid(self) -> Values:
+        return np.asarray(np.linalg.norm(self.points - self.centroids[self.member_of], axis=1))
+
+    @cached_property
+    def pairwise(self) -> Pairwise:
+        within, nearest_other = np.empty((2, len(self.points)))
+        least_between, greatest_within = np.inf, 0.0
+        for batch, distance in distances(self.points):
+            own = (np.arange(len(distance)), self.member_of[batch])
+            sums, least, greatest = (
+                fold.reduceat(distance, self.starts, axis=1) for fold in (np.add, np.minimum, np.maximum)
+            )
+            within[batch] = sums[own] / np.maximum(self.sizes[own[1]] - 1, 1)
+            greatest_within = max(greatest_within, greatest[own].max())
+            sums[own] = least[own] = np.inf
+            nearest_other[batch] = (sums / self.sizes).min(axis=1)
+            least_between = min(least_between, least.min())
+        larger = np.maximum(within, nearest_other)
+        # A point alone in its cluster has a silhouette of 0 by Rousseeuw's convention.
+        scored = (self.sizes[self.member_of] > 1) & (larger > 0)
+        silhouettes = np.divide(nearest_other - within, larger, out=np.zeros_like(larger), where=scored)
+        return Pairwise(silhouettes, np.add.reduceat(within, self.starts) / self.sizes, least_between, greatest_within)
+
+
+def distances(points: Values) -> Iterator[tuple[slice, Values]]:
+    """Every point's distance to every other, a few points at a time."""
+    # Slower than the dot-product trick, which loses the small distances that Dunn's index is made of.
+    from scipy.spatial.distance import cdist
+
+    step = max(1, _DISTANCES_AT_ONCE // len(points))
+    for start in range(0, len(points), step):
+        batch = slice(start, start + step)
+        yield batch, cdist(points[batch], points)

@@ -1,0 +1,167 @@
+"""Tallies of predicted labels against true ones. They hold a few counts per class, never a dense square."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import ClassVar
+
+import numpy as np
+
+from evalreport.sample import INVALID, Codes, Mask, Sample, Values, given
+from evalreport.tallies.rows import Rows
+from evalreport.tallies.table import Counted, Entries, Need, counted, settled
+from evalreport.tallies.units import Units
+
+# The cells that follow the per-class ones.
+_TOTAL, _CORRECT, _INVALID, _DISTANCE, _SQUARED_DISTANCE = range(-5, 0)
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """One class against the rest."""
+
+    needs: ClassVar[Need] = "labels"
+    tp: Values
+    fp: Values
+    fn: Values
+    tn: Values
+
+    def of_class(self, index: int | Codes) -> "Confusion":
+        return Confusion(self.tp[..., index], self.fp[..., index], self.fn[..., index], self.tn[..., index])
+
+    def pooled(self, classes: Mask) -> "Confusion":
+        return Confusion(*((counts * classes).sum(axis=-1) for counts in (self.tp, self.fp, self.fn, self.tn)))
+
+
+@dataclass(frozen=True)
+class Labels:
+    """All classes together. `tp`, `fp` and `fn` have the classes on their last axis."""
+
+    needs: ClassVar[Need] = "labels"
+    tp: Values
+    fp: Values
+    fn: Values
+    total: Values
+    # Rows whose label, or whole set of labels, is right.
+    correct: Values
+    invalid: Values
+    # Sums of how far each prediction lies from the truth: in class order, or in wrong labels per label of a set.
+    distance: Values
+    squared_distance: Values
+    multilabel: bool
+
+    @cached_property
+    def actual(self) -> Values:
+        return self.tp + self.fn
+
+    @cached_property
+    def predicted(self) -> Values:
+        return self.tp + self.fp
+
+    @cached_property
+    def unassigned(self) -> Values:
+        """Rows predicted to be in no class."""
+        return settled(self.total - self.predicted.sum(axis=-1), self.total)
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        total = self.total[..., None]
+        return Confusion(self.tp, self.fp, self.fn, settled(total - self.actual - self.fp, total))
+
+    @classmethod
+    def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Labels"]:
+        classes = len(rows.outline.classes)
+        multilabel = rows.outline.task == "multilabel"
+
+        def read(cells: Values) -> Labels:
+            fn, tp, fp = (cells[..., start * classes : (start + 1) * classes] for start in range(3))
+            if multilabel:
+                total, correct = cells[..., _TOTAL], cells[..., _CORRECT]
+            else:
+                correct = tp.sum(axis=-1)
+                total = correct + fn.sum(axis=-1)
+            invalid, distance, squared = (cells[..., cell] for cell in (_INVALID, _DISTANCE, _SQUARED_DISTANCE))
+            return cls(tp, fp, fn, np.asarray(total), correct, invalid, distance, squared, multilabel)
+
+        entries = partial(_set_entries if multilabel else _label_entries, model=model)
+        return counted(rows, entries, 3 * classes + 5, units, read)
+
+
+def _label_entries(sample: Sample, model: str) -> Iterator[Entries]:
+    classes = len(sample.outline.classes)
+    end = 3 * classes + 5
+    target = given(sample.target).astype(np.intp)
+    predicted = given(sample.predictions[model].predicted)
+    hit = predicted == target
+    yield Entries(target + classes * hit)
+
+    wrong = np.flatnonzero(~hit)
+    actual, chosen = target[wrong], predicted[wrong].astype(np.intp)
+    invalid = chosen == INVALID
+    if sample.outline.task == "binary":
+        # With two classes an error can only be the other class, which keeps the four cells summing to the rows.
+        chosen = 1 - actual
+    assigned = chosen != INVALID
+    distance = np.where(assigned, np.abs(chosen - actual), classes - 1).astype(np.float64)
+    yield Entries(2 * classes + chosen[assigned], rows=wrong[assigned])
+    yield Entries(end + _INVALID, rows=wrong[invalid])
+    yield Entries(end + _DISTANCE, distance, wrong)
+    yield Entries(end + _SQUARED_DISTANCE, distance**2, wrong)
+
+
+def _set_entries(sample: Sample, model: str) -> Iterator[Entries]:
+    classes = len(sample.outline.classes)
+    end = 3 * classes + 5
+    target, predicted = given(sample.target), given(sample.predictions[model].predicted)
+    for start, cells in enumerate((target & ~predicted, target & predicted, ~target & predicted)):
+        rows, labels = np.nonzero(cells)
+        yield Entries(start * classes + labels, rows=rows)
+    yield Entries(end + _TOTAL)
+    yield Entries(end + _CORRECT, rows=np.flatnonzero(is_correct(sample, model)))
+    yield Entries(end + _INVALID, rows=np.flatnonzero(is_invalid(sample, model)))
+    yield Entries(end + _DISTANCE, (target != predicted).sum(axis=1) / classes)
+
+
+def is_invalid(sample: Sample, model: str) -> Mask:
+    predictions = sample.predictions[model]
+    predicted = given(predictions.predicted)
+    if predicted.ndim == 1:
+        return np.asarray(predicted == INVALID)
+    return np.zeros(len(sample), bool) if predictions.invalid is None else predictions.invalid
+
+
+def is_correct(sample: Sample, model: str) -> Mask:
+    same = np.asarray(sample.predictions[model].predicted == sample.target)
+    return same if same.ndim == 1 else same.all(axis=1) & ~is_invalid(sample, model)
+
+
+@dataclass(frozen=True)
+class LabelSets:
+    """Multilabel rows, counted by their own confusion of labels. The last axis runs over the kinds of row."""
+
+    needs: ClassVar[Need] = "labels"
+    kinds: Confusion
+    rows: Values
+
+    @classmethod
+    def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["LabelSets"]:
+        classes = len(rows.outline.classes)
+        shape = (classes + 2,) * 4
+
+        def kind_of(sample: Sample) -> Codes:
+            target, predicted = given(sample.target), given(sample.predictions[model].predicted)
+            tp, fp, fn = (cells.sum(axis=1) for cells in (target & predicted, ~target & predicted, target & ~predicted))
+            # A label that is no class is one more wrong label of its row.
+            return np.asarray(
+                np.ravel_multi_index((tp, fp + is_invalid(sample, model), fn, classes - tp - fp - fn), shape)
+            )
+
+        codes = rows.reduce(lambda sample: np.unique(kind_of(sample)), np.union1d)
+        kinds = Confusion(*(counts.astype(np.float64) for counts in np.unravel_index(codes, shape)))
+        return counted(
+            rows,
+            lambda sample: [Entries(np.searchsorted(codes, kind_of(sample)))],
+            len(codes),
+            units,
+            partial(cls, kinds),
+        )

@@ -1,0 +1,122 @@
+"""Tallies of per-row losses of probabilities and scores."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from evalreport.sample import Mask, Sample, Values, given
+from evalreport.tallies.rows import Rows
+from evalreport.tallies.table import Counted, Entries, Need, counted
+from evalreport.tallies.units import Units
+
+CALIBRATION_BINS = 10
+_EPSILON = float(np.finfo(np.float64).eps)
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Losses:
+    needs: ClassVar[Need] = "probability"
+    total: Values
+    log: Values
+    squared: Values
+    # Rows, not weights, whose true outcome had a probability too small to take the logarithm of.
+    clipped: Values
+
+    @classmethod
+    def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Losses"]:
+        def entries(sample: Sample) -> Iterator[Entries]:
+            probability, target = given(sample.predictions[model].probability), given(sample.target)
+            if probability.ndim == target.ndim:
+                of_truth = np.where(target, probability, 1 - probability)
+                squared = (probability - target) ** 2
+            else:
+                of_truth = probability[np.arange(len(target)), target]
+                squared = np.maximum(np.einsum("ij,ij->i", probability, probability) - 2 * of_truth + 1, 0)
+            yield Entries(0)
+            yield Entries(1, _row_mean(-np.log(np.clip(of_truth, _EPSILON, 1 - _EPSILON))))
+            yield Entries(2, _row_mean(squared))
+            yield Entries(3, rows=np.unique(np.nonzero(of_truth < _EPSILON)[0]), weighted=False)
+
+        return counted(rows, entries, 4, units, lambda cells: cls(*np.moveaxis(cells, -1, 0)))
+
+
+def _row_mean(losses: Values) -> Values:
+    return losses if losses.ndim == 1 else np.asarray(losses.mean(axis=1))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Per bin of probability, on the last axis: the rows, their summed probability, and those that came true."""
+
+    needs: ClassVar[Need] = "probability"
+    rows: Values
+    expected: Values
+    observed: Values
+
+    @classmethod
+    def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Calibration"]:
+        def entries(sample: Sample) -> Iterator[Entries]:
+            probability, target = given(sample.predictions[model].probability), given(sample.target)
+            if probability.ndim > target.ndim:
+                probability, target = probability.max(axis=1), probability.argmax(axis=1) == target
+            owners = None if target.ndim == 1 else np.repeat(np.arange(len(target)), target.shape[1])
+            # A bin includes its upper edge, as in scikit-learn's calibration_curve.
+            bins = np.searchsorted(np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS, probability.ravel())
+            yield Entries(bins, rows=owners)
+            yield Entries(bins + CALIBRATION_BINS, probability.ravel(), owners)
+            yield Entries(bins + 2 * CALIBRATION_BINS, target.ravel().astype(np.float64), owners)
+
+        return counted(rows, entries, 3 * CALIBRATION_BINS, units, lambda cells: cls(*np.split(cells, 3, axis=-1)))
+
+
+@dataclass(frozen=True)
+class Margins:
+    needs: ClassVar[Need] = "score"
+    total: Values
+    hinge: Values
+
+    @classmethod
+    def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Margins"]:
+        def lead_over_best_other(score: Values, is_true: Mask) -> Values:
+            return np.asarray(score[is_true] - np.where(is_true, -np.inf, score).max(axis=1))
+
+        def entries(sample: Sample) -> list[Entries]:
+            score = given(sample.predictions[model].score)
+            if score.ndim == 1:
+                margin = np.where(given(sample.target), score, -score)
+            else:
+                margin = _by_row(sample, score, lead_over_best_other)
+            return [Entries(0), Entries(1, np.maximum(0, 1 - margin))]
+
+        return counted(rows, entries, 2, units, lambda cells: cls(*np.moveaxis(cells, -1, 0)))
+
+
+@dataclass(frozen=True)
+class TrueRanks:
+    """Rows by the place of their true class among their scores, first place first."""
+
+    needs: ClassVar[Need] = "ranking"
+    rows: Values
+
+    @classmethod
+    def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["TrueRanks"]:
+        def classes_ahead(score: Values, is_true: Mask) -> Values:
+            own = score[is_true][:, None]
+            earlier = ~np.logical_or.accumulate(is_true, axis=1)
+            return np.asarray(((score > own) | ((score == own) & earlier)).sum(axis=1))
+
+        def entries(sample: Sample) -> list[Entries]:
+            return [Entries(_by_row(sample, given(sample.predictions[model].ranked), classes_ahead).astype(np.intp))]
+
+        return counted(rows, entries, len(rows.outline.classes), units, cls)
+
+
+def _by_row(sample: Sample, score: Values, measure: Callable[[Values, Mask], Values]) -> Values:
+    """A number per row from its scores and its true class, in batches that keep the temporaries small."""
+    target, classes = given(sample.target), np.arange(score.shape[1])
+    step = max(1, _CELLS_AT_ONCE // len(classes))
+    batches = (slice(start, start + step) for start in range(0, max(len(score), 1), step))
+    return np.concatenate([measure(score[batch], target[batch, None] == classes) for batch in batches])

@@ -1,0 +1,80 @@
+"""The few questions that the later stages may ask of a dataset's rows, wherever those are held."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from evalreport.sample import Mask, Outline, Sample
+from evalreport.tallies.ranking import Ranking, Scores, exact_ranking
+
+Total = TypeVar("Total")
+
+
+class Rows(Protocol):
+    """A dataset, or a selection from it. All predictions for one row lie in the same part."""
+
+    @property
+    def outline(self) -> Outline: ...
+
+    def reduce(
+        self, count: Callable[[Sample], Total], combine: Callable[[Total, Total], Total] = operator.add
+    ) -> Total:
+        """Count each part, which may be empty, and combine the counts."""
+
+    def map(self, change: Callable[[Sample], Sample]) -> "Rows":
+        """The rows with each part changed."""
+
+    def ranking(self, scores: Scores) -> Ranking:
+        """The positives and negatives at each level of a score."""
+
+    def whole(self, purpose: str) -> Sample:
+        """All rows at once, for work that is no sum. Refused, naming the purpose, where they are spread out."""
+
+
+@dataclass(frozen=True)
+class LocalRows:
+    """Rows held in this process, as a single part."""
+
+    sample: Sample
+
+    @property
+    def outline(self) -> Outline:
+        return self.sample.outline
+
+    def reduce(
+        self, count: Callable[[Sample], Total], combine: Callable[[Total, Total], Total] = operator.add
+    ) -> Total:
+        return count(self.sample)
+
+    def map(self, change: Callable[[Sample], Sample]) -> Rows:
+        return LocalRows(change(self.sample))
+
+    def ranking(self, scores: Scores) -> Ranking:
+        return exact_ranking(self.sample, scores)
+
+    def whole(self, purpose: str) -> Sample:
+        return self.sample
+
+
+def where(rows: Rows, keep: Callable[[Sample], Mask]) -> Rows:
+    return rows.map(lambda sample: sample.take(np.flatnonzero(keep(sample))))
+
+
+def in_slice(rows: Rows, slicing: int, value: int) -> Rows:
+    return where(rows, lambda sample: sample.slices[slicing] == value)
+
+
+def in_split(rows: Rows, split: int) -> Rows:
+    return where(rows, lambda sample: sample.split == split)
+
+
+def once_each(sample: Sample) -> Sample:
+    """One entry per row, however many splits tested it."""
+    return sample.take(np.unique(sample.row_key, return_index=True)[1]) if sample.outline.splits else sample
+
+
+def distinct_rows(rows: Rows) -> int:
+    return rows.reduce(lambda sample: len(np.unique(sample.row_key)) if sample.outline.splits else len(sample))
