@@ -31,6 +31,8 @@ class Origin:
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
     # The values that ${...} took. Always holds `today`.
     variables: Mapping[str, str] = field(default_factory=dict)
+    # Keys that have no effect on this run. Each becomes a warning.
+    unused: tuple[Problem, ...] = ()
 
     def problem(self, at: KeyPath, message: str, remedy: str = "") -> Problem:
         """A problem placed on the line of a key such as ("models", "tree", "path"), or of its nearest parent."""
