@@ -34,6 +34,10 @@ class Origin:
     # Keys that have no effect on this run. Each becomes a warning.
     unused: tuple[Problem, ...] = ()
 
+    def path(self, written: str) -> Path:
+        """The local file or folder that a path in the spec means."""
+        return self.folder / Path(written).expanduser()
+
     def problem(self, at: KeyPath, message: str, remedy: str = "") -> Problem:
         """A problem placed on the line of a key such as ("models", "tree", "path"), or of its nearest parent."""
         line = next((self.lines[at[:depth]] for depth in range(len(at), 0, -1) if at[:depth] in self.lines), None)

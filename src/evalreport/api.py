@@ -1,0 +1,116 @@
+"""The Python API, and the steps from a spec to its files that the command line shares with it."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from evalreport import results as plain
+from evalreport.outputs import Written, check_destination, chosen_formats, default_folder, read_look, write_outputs
+from evalreport.progress import Progress, silent
+from evalreport.spec import Spec, load_spec
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SpecSource = str | Path | Mapping[str, Any]
+Table = Literal["metrics", "comparisons", "rankings", "gates", "operating_points", "warnings"]
+
+
+class Results(plain.Results):
+    """Everything that one evaluation found: the content of results.json. A notebook shows it as the report."""
+
+    def to_frame(self, table: Table = "metrics") -> "pd.DataFrame":
+        """One of the tables, with a row for each record and the keys of results.json as columns."""
+        import pandas as pd
+
+        if table not in get_args(Table):
+            raise ValueError(f"There is no table {table!r}. Choose from {', '.join(get_args(Table))}.")
+        (record,) = get_args(type(self).model_fields[table].annotation)
+        fields = {field.alias or name: field.annotation for name, field in record.model_fields.items()}
+        frame = pd.DataFrame([row.model_dump() for row in getattr(self, table)], columns=list(fields))
+        return frame.astype({name: float for name, kind in fields.items() if kind == float | None})
+
+    def _repr_html_(self) -> str:
+        from evalreport.report import render
+
+        # A frame keeps the report's styles and the notebook's apart.
+        return (
+            f'<iframe title="{escape(self.title)}" srcdoc="{escape(render(self, silent).html)}" '
+            'sandbox="allow-scripts" style="width: 100%; height: 80vh; border: 0; background: white"></iframe>'
+        )
+
+    def __repr__(self) -> str:
+        models = [model.name for model in self.models]
+        return f"Results(title={self.title!r}, task={self.task!r}, models={models}, passed={self.passed})"
+
+    __str__ = __repr__
+
+
+def evaluate(
+    spec: SpecSource,
+    *,
+    variables: Mapping[str, str] | None = None,
+    allow_code: bool = False,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Results:
+    """Evaluate a spec, given as a YAML file's path or as a dict, and write nothing.
+
+    In a dict, a pandas DataFrame may stand for any table's path. `variables` are the values of `${name}`.
+    Raises Refusal for a spec or file that can't be used. A failed gate raises nothing: see `Results.passed`.
+    """
+    loaded = load_spec(spec, variables or {})
+    with TemporaryDirectory(prefix="evalreport-") as scratch:
+        return _evaluated(loaded, Path(scratch), allow_code, scheduler, progress)
+
+
+def run(
+    spec: SpecSource,
+    out: str | Path | None = None,
+    *,
+    formats: str | Iterable[str] | None = None,
+    variables: Mapping[str, str] | None = None,
+    allow_code: bool = False,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Results:
+    """Like `evaluate`, and also write the report's files into the folder `out` and keep the run in `history`.
+
+    Raises Failure if a file could not be written, after writing those that could.
+    """
+    loaded = load_spec(spec, variables or {})
+    results, written = review(loaded, out, formats, allow_code=allow_code, scheduler=scheduler, progress=progress)
+    for warning in written.warnings:
+        warnings.warn(warning, stacklevel=2)
+    if written.failure:
+        raise written.failure
+    return results
+
+
+def review(
+    spec: Spec,
+    out: str | Path | None,
+    formats: str | Iterable[str] | None,
+    *,
+    allow_code: bool,
+    scheduler: str | None,
+    progress: Progress,
+) -> tuple[Results, Written]:
+    folder = default_folder(spec) if out is None else Path(out).expanduser()
+    chosen = chosen_formats(spec.report.formats if formats is None else formats)
+    check_destination(spec, folder, chosen)
+    results = _evaluated(spec, folder, allow_code, scheduler, progress)
+    history = spec.origin.path(spec.history) if spec.history else None
+    return results, write_outputs(results, folder, chosen, history=history, progress=progress)
+
+
+def _evaluated(spec: Spec, folder: Path, allow_code: bool, scheduler: str | None, progress: Progress) -> Results:
+    from evalreport.evaluation import evaluate_spec
+
+    look = read_look(spec)
+    found = evaluate_spec(spec, progress=progress, scheduler=scheduler)
+    unused = [plain.Notice(code="unused_key", message=str(problem)) for problem in spec.origin.unused]
+    return Results.model_construct(**{**dict(found), "look": look, "warnings": [*found.warnings, *unused]})

@@ -1,0 +1,87 @@
+"""The commands and their options. Each imports what it needs when it is called, which keeps --help quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from evalreport.cli import terminal
+from evalreport.cli.exits import DONE, GATE_FAILED
+from evalreport.cli.progress import shown_progress
+from evalreport.errors import Problem, Refusal
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="Exit codes: 0 done; 1 done, and a gate failed; 2 the command, spec or a file was refused; 3 anything else.",
+)
+
+SpecFile = Annotated[Path, Argument(metavar="SPEC", help="The YAML spec.", show_default=False)]
+Variables = Annotated[list[str] | None, Option("--var", metavar="NAME=VALUE", help="Set ${NAME}. May be repeated.")]
+Formats = Annotated[
+    list[str] | None,
+    Option("--format", metavar="LIST", help="Any of html,pdf,json,csv,md,junit. json is always written."),
+]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only warnings, failed gates and errors.")]
+AllowCode = Annotated[bool, Option("--allow-code", help="Let the spec import estimators from any module.")]
+# `main` reads this flag itself, since it also covers errors raised before a command starts.
+Debug = Annotated[bool, Option("--debug", help="Show the traceback of an error.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        import evalreport
+
+        terminal.say(f"evalreport {evalreport.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+    debug: Debug = False,
+) -> None:
+    """Model reviews from prediction files: metrics, intervals, paired tests, HTML and PDF."""
+
+
+@app.command()
+def run(
+    spec: SpecFile,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder to write. Default: report.out, else reports/<spec's stem>.")
+    ] = None,
+    formats: Formats = None,
+    var: Variables = None,
+    quiet: Quiet = False,
+    allow_code: AllowCode = False,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Evaluate on this Dask scheduler, or on a `local` cluster.")
+    ] = None,
+    debug: Debug = False,
+) -> int:
+    """Evaluate the models and write the report."""
+    with shown_progress(quiet) as progress:
+        from evalreport.api import review
+        from evalreport.cli.summary import print_outcome
+        from evalreport.spec import load_spec
+
+        loaded = load_spec(spec, _variables(var))
+        chosen = ",".join(formats) if formats else None
+        results, written = review(loaded, out, chosen, allow_code=allow_code, scheduler=scheduler, progress=progress)
+    print_outcome(results, written, quiet)
+    return DONE if results.passed else GATE_FAILED
+
+
+def _variables(assignments: list[str] | None) -> dict[str, str]:
+    variables: dict[str, str] = {}
+    for assignment in assignments or ():
+        name, equals, value = assignment.partition("=")
+        if not (name and equals):
+            raise Refusal(Problem(f"--var {assignment!r} is not NAME=VALUE.", "Write it as in --var today=2024-01-31."))
+        if variables.setdefault(name, value) != value:
+            raise Refusal(Problem(f"--var sets {name!r} twice.", "Keep one value."))
+    return variables

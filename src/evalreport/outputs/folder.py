@@ -1,0 +1,40 @@
+"""Replacing one run's outputs with another's, so that the folder never holds a mix of the two."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from evalreport.files import holding, staged
+from evalreport.outputs.formats import OUTPUTS, RESULTS
+
+
+def publish(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Write the files, results.json among them, and return a warning for each earlier output that was set aside.
+
+    The steps are ordered so that being killed between any two loses nothing: the new files reach the disk under
+    hidden names, the old ones step aside, results.json is replaced, and only then do the others take their names.
+    """
+    with holding(folder), staged(folder, files) as new:
+        outdated = _outdated(folder, files[RESULTS])
+        for path in outdated:
+            path.replace(previous(path))
+        for name in sorted(files, key=lambda name: name != RESULTS):
+            new[name].replace(folder / name)
+        for name in files.keys() - {RESULTS}:
+            previous(folder / name).unlink(missing_ok=True)
+    return [
+        f"{path} was from an earlier run and was not written again, so it is now {previous(path).name}."
+        for path in outdated
+        if path.name not in files
+    ]
+
+
+def previous(path: Path) -> Path:
+    return path.with_stem(f"{path.stem}.previous")
+
+
+def _outdated(folder: Path, results: bytes) -> list[Path]:
+    """The outputs that were drawn from other results than these."""
+    if not (folder / RESULTS).is_file() or (folder / RESULTS).read_bytes() == results:
+        return []
+    paths = {folder / output.name: output.signature for output in OUTPUTS.values() if output.name != RESULTS}
+    return [path for path, signature in paths.items() if path.is_file() and signature in path.read_bytes()]

@@ -1,0 +1,71 @@
+"""The spec's `report` section with the files that it names read in, so that results.json alone can be drawn."""
+
+from base64 import b64encode
+from pathlib import Path
+
+from evalreport.errors import Problem, Refusal
+from evalreport.results import Look
+from evalreport.spec.model import Spec
+
+# Each is stored in results.json, and so in the PDF and in every entry of the history.
+MAX_BYTES = 2_000_000
+
+_IMAGES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
+
+
+class _Unusable(Exception):
+    """Holds what is wrong with a file, and the remedy."""
+
+
+def read_look(spec: Spec) -> Look:
+    report = spec.report
+    look = report.model_dump(include={"author", "notes", "paper", "sections"})
+    problems: list[Problem] = []
+    for key, read in (("logo", _logo), ("css", _text), ("templates", _templates)):
+        written = getattr(report, key)
+        try:
+            if written:
+                look[key] = read(spec.origin.path(written))
+        except OSError as error:
+            message = f"`report.{key}` names {written!r}, which can't be read: {error.strerror}."
+            problems.append(spec.origin.problem(("report", key), message, "Give a local path, relative to the spec."))
+        except _Unusable as error:
+            problems.append(spec.origin.problem(("report", key), *error.args))
+    if problems:
+        raise Refusal(*problems)
+    return Look(**look)
+
+
+def _bytes(path: Path) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise _Unusable(f"{path} is larger than 2 MB.", "Use a smaller file: it is stored in every report.")
+    return content
+
+
+def _text(path: Path) -> str:
+    try:
+        return _bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise _Unusable(f"{path} is not UTF-8 text.", "Save it with the encoding UTF-8.") from None
+
+
+def _logo(path: Path) -> str:
+    kind = _IMAGES.get(path.suffix.lower())
+    if kind is None:
+        raise _Unusable(f"The logo {path.name} is not a PNG, JPEG or SVG file.", "Convert it to one.")
+    content = _bytes(path)
+    if not (content.startswith((b"\x89PNG", b"\xff\xd8")) or b"<svg" in content):
+        raise _Unusable(f"The logo {path.name} holds no image.", "Export it again as PNG, JPEG or SVG.")
+    return f"data:{kind};base64,{b64encode(content).decode()}"
+
+
+def _templates(folder: Path) -> dict[str, str]:
+    if not folder.is_dir():
+        raise _Unusable(f"`report.templates` names {folder}, which is no folder.", "Name the templates' folder.")
+    paths = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*.html")) if path.is_file()}
+    visible = {name: _text(path) for name, path in paths.items() if "/." not in f"/{name}"}
+    if not visible:
+        raise _Unusable(f"{folder} holds no .html template.", "Add one, or remove `report.templates`.")
+    return visible
