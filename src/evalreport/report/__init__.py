@@ -1,0 +1,1 @@
+"""Results as a report: figures, pages and exports."""

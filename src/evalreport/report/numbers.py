@@ -1,0 +1,131 @@
+"""Numbers as text: enough digits to tell the models apart, and no more than their intervals support."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Protocol
+
+from evalreport.results import Comparison
+
+MISSING = "n/a"
+# Beyond these, fixed notation is mostly zeros.
+_MOST_PLACES = 7
+_LARGEST_FIXED = 1e12
+
+
+class Estimate(Protocol):
+    @property
+    def value(self) -> float | None: ...
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
+
+
+@dataclass(frozen=True)
+class Digits:
+    """The precision shared by numbers that are read together."""
+
+    places: int = 3
+
+    def plain(self, number: float | None) -> str:
+        if number is None:
+            return MISSING
+        if number and (self.places > _MOST_PLACES or abs(number) >= _LARGEST_FIXED):
+            return f"{number:.{min(max(self.places + _exponent(number), 1), 6)}e}".replace("-", "−")
+        return f"{number:z,.{self.places if self.places <= _MOST_PLACES else 0}f}".replace("-", "−")
+
+    def signed(self, number: float | None) -> str:
+        return ("+" if number and number > 0 and round(number, self.places) else "") + self.plain(number)
+
+    def span(self, low: float | None, high: float | None) -> str:
+        """An interval in a sentence; nothing if there is none."""
+        return "" if low is None or high is None else f"{self.plain(low)} to {self.plain(high)}"
+
+    def short_span(self, low: float | None, high: float | None) -> str:
+        """An interval in a narrow cell, with a dash wherever that can't be taken for a minus sign."""
+        span = self.span(low, high)
+        return span if "−" in span else span.replace(" to ", "–")
+
+
+def digits_for(estimates: Iterable[Estimate | None]) -> Digits:
+    """The precision for one metric's values across models, classes or slices."""
+    known = [(each.value, each.low, each.high) for each in estimates if each and each.value is not None]
+    values = sorted({value for value, _, _ in known})
+    widths = _widths((low, high) for _, low, high in known)
+    least = _places_of(max(map(abs, values), default=0), significant=2 if widths else 3)
+    places = max(least, _supported(widths)) if widths else least
+    # A nearly perfect value must not read as a perfect one.
+    marks = sorted({*values, 0.0, 1.0})
+    return Digits(_telling_apart(marks, places, spare=1 if widths else 3))
+
+
+def digits_for_differences(comparisons: Iterable[Comparison | None]) -> Digits:
+    """The precision for paired differences, at which it shows on which side of zero each number lies."""
+    known = [each for each in comparisons if each and each.difference is not None]
+    numbers = [abs(number) for each in known for number in (each.difference, each.low, each.high) if number]
+    widths = _widths((each.low, each.high) for each in known)
+    places = _supported(widths) if widths else _places_of(max(numbers, default=0), significant=2)
+    return Digits(_telling_apart([0.0, min(numbers, default=1.0)], places, spare=1))
+
+
+def format_estimate(estimate: Estimate, digits: Digits | None = None) -> str:
+    """A value with its interval, as in `0.905 (0.900 to 0.910)`. Pass a column's `digits_for` to align it."""
+    digits = digits or digits_for([estimate])
+    span = digits.span(estimate.low, estimate.high)
+    return digits.plain(estimate.value) + (f" ({span})" if span else "")
+
+
+def format_p(p_value: float | None) -> str:
+    if p_value is None:
+        return MISSING
+    return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def format_count(count: float) -> str:
+    """A number of rows, which weights can make fractional."""
+    return f"{count:,.0f}" if count >= 100 or math.isclose(count, round(count)) else f"{count:.3g}"
+
+
+def format_share(share: float | None) -> str:
+    """A percentage that reads 0% or 100% only if it is."""
+    if share is None:
+        return MISSING
+    margin = min(share, 1 - share)
+    return f"{share:.{min(max(1, -_exponent(margin * 100)), 6) if margin > 1e-12 else 0}%}"
+
+
+def format_threshold(threshold: float) -> str:
+    """Three significant digits, and more for a probability that would otherwise round to 1."""
+    places = _places_of(abs(threshold), significant=3)
+    text = Digits(_telling_apart([threshold, 1.0], places, spare=4)).plain(threshold)
+    return text.rstrip("0").rstrip(".") if "." in text and float(f"{threshold:.2g}") == threshold else text
+
+
+def _exponent(number: float) -> int:
+    return math.floor(math.log10(abs(number)))
+
+
+def _places_of(size: float, significant: int) -> int:
+    # Zero and one are the ends of most metrics' range, and take the places of the values between them.
+    return significant if size in (0, 1) else max(0, significant - 1 - _exponent(size))
+
+
+def _widths(intervals: Iterable[tuple[float | None, float | None]]) -> list[float]:
+    ends = [(low, high) for low, high in intervals if low is not None and high is not None]
+    return sorted(high - low for low, high in ends if high > low and not math.isclose(low, high, abs_tol=1e-300))
+
+
+def _supported(widths: list[float]) -> int:
+    """The places at which a typical interval is several steps wide."""
+    return max(0, -_exponent(widths[(len(widths) - 1) // 2] / 5))
+
+
+def _telling_apart(ordered: list[float], places: int, spare: int) -> int:
+    """The fewest places, up to `spare` more, at which as many neighbours differ as can."""
+
+    def ties(tried: int) -> int:
+        return sum(round(first, tried) == round(second, tried) for first, second in pairwise(ordered))
+
+    return min(range(places, places + spare + 1), key=ties)

@@ -1,0 +1,166 @@
+"""Results arranged for look-up: by dataset, then by model and metric."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from evalreport.report.numbers import Digits, digits_for
+from evalreport.results import Basis, Comparison, DatasetSummary, Definition, MetricRecord, Results, Slice, Verdict
+
+# As many models as there are colours and line styles that can be told apart.
+MOST_DRAWN = 12
+# Each of these gets its own figures; the others are in the tables.
+MOST_DETAILED = 4
+
+_BY_DATASET = (
+    "verdicts", "metrics", "comparisons", "curves", "dominance", "operating_points", "matrices", "reliability",
+    "score_distributions", "residuals", "clusterings", "distributions", "trends",
+)  # fmt: skip
+
+
+def merit(metric: Definition, value: float | None) -> float:
+    """The value turned so that more is better; an undefined value is the worst."""
+    if value is None:
+        return float("-inf")
+    return {"higher": value, "lower": -value, "nearer_zero": -abs(value)}[metric.better]
+
+
+def _key(values: Slice | None) -> frozenset[tuple[str, str]]:
+    return frozenset((values or {}).items())
+
+
+@dataclass(frozen=True)
+class DatasetView:
+    review: "Review"
+    summary: DatasetSummary
+    # The results with every table cut down to this dataset.
+    results: Results
+
+    @property
+    def name(self) -> str:
+        return self.summary.name
+
+    def record(
+        self,
+        model: str,
+        metric: str,
+        class_: str | None = None,
+        slice: Slice | None = None,
+        basis: Basis = "overall",
+        split: str | None = None,
+    ) -> MetricRecord | None:
+        return self._records.get((model, metric, class_, _key(slice), basis, split))
+
+    def value(self, model: str, metric: str) -> float | None:
+        record = self.record(model, metric)
+        return record.value if record else None
+
+    def comparison(
+        self, model: str, metric: str, class_: str | None = None, slice: Slice | None = None, against: str | None = None
+    ) -> Comparison | None:
+        """The model's difference from the baseline, or from `against`."""
+        return self._comparisons.get((model, against or self.results.baseline, metric, class_, _key(slice)))
+
+    def digits(self, metric: str) -> Digits:
+        return digits_for(self.record(model, metric) for model in self.review.models)
+
+    def ordered_by(self, metric: Definition) -> list[str]:
+        """The models, best first."""
+        return sorted(self.review.models, key=lambda model: -merit(metric, self.value(model, metric.name)))
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        return self.ordered_by(self.review.primary)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        undecided = Verdict(dataset=self.name, metric=self.review.primary.name, leader=None, runner_up=None)
+        return next(iter(self.results.verdicts), undecided)
+
+    def featured(self, limit: int) -> list[str]:
+        """The baseline and the best of the others, in the spec's order."""
+        kept = sorted(self.ranked, key=lambda model: model != self.results.baseline)[:limit]
+        return [model for model in self.review.models if model in kept]
+
+    def drawn(self, exhibits: Iterable[Any]) -> list[Any]:
+        """Those of the exhibits whose model the figures have room for."""
+        return [each for each in exhibits if each.model in self.review.drawn]
+
+    @cached_property
+    def class_metrics(self) -> list[Definition]:
+        """The metrics that have a value for each class."""
+        names = dict.fromkeys(record.metric for record in self.results.metrics if record.class_ is not None)
+        return [self.review.glossary[name] for name in names]
+
+    @property
+    def positive_share(self) -> float | None:
+        rows = self.summary.class_rows
+        return rows[-1] / sum(rows) if self.summary.positive is not None and sum(rows) else None
+
+    @cached_property
+    def _records(self) -> dict[tuple[object, ...], MetricRecord]:
+        return {(r.model, r.metric, r.class_, _key(r.slice), r.basis, r.split): r for r in self.results.metrics}
+
+    @cached_property
+    def _comparisons(self) -> dict[tuple[object, ...], Comparison]:
+        return {(c.model, c.baseline, c.metric, c.class_, _key(c.slice)): c for c in self.results.comparisons}
+
+
+@dataclass(frozen=True)
+class Review:
+    results: Results
+
+    @cached_property
+    def models(self) -> list[str]:
+        return [model.name for model in self.results.models]
+
+    @cached_property
+    def glossary(self) -> dict[str, Definition]:
+        return {definition.name: definition for definition in self.results.glossary}
+
+    @cached_property
+    def reported(self) -> list[Definition]:
+        return [self.glossary[name] for name in self.results.reported]
+
+    @property
+    def primary(self) -> Definition:
+        return self.reported[0]
+
+    def label(self, metric: str) -> str:
+        return self.glossary[metric].label if metric in self.glossary else metric
+
+    @property
+    def level(self) -> str:
+        """The intervals' confidence, as in `95%`."""
+        return f"{self.results.validation.confidence * 100:g}%"
+
+    @cached_property
+    def datasets(self) -> list[DatasetView]:
+        tables: dict[str, dict[str, list[Any]]] = defaultdict(lambda: {table: [] for table in _BY_DATASET})
+        for table in _BY_DATASET:
+            for record in getattr(self.results, table):
+                tables[record.dataset][table].append(record)
+        return [
+            DatasetView(self, summary, self.results.model_copy(update=tables[summary.name]))
+            for summary in self.results.datasets
+        ]
+
+    @cached_property
+    def detailed(self) -> list[DatasetView]:
+        """The datasets that get figures: the first few, with precedence for those on which a gate failed."""
+        failed = {gate.dataset for gate in self.results.gates if gate.passed is False}
+        kept = {view.name for view in sorted(self.datasets, key=lambda view: view.name not in failed)[:MOST_DETAILED]}
+        return [view for view in self.datasets if view.name in kept]
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The models by their places on all datasets together, best first."""
+        return sorted(self.models, key=lambda model: sum(view.ranked.index(model) for view in self.datasets))
+
+    @cached_property
+    def drawn(self) -> list[str]:
+        """The models that figures show, in the spec's order."""
+        kept = sorted(self.ranked, key=lambda model: model != self.results.baseline)[:MOST_DRAWN]
+        return [model for model in self.models if model in kept]

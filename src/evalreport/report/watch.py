@@ -1,0 +1,125 @@
+"""What could make the verdict wrong, most pressing first."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from evalreport.report.review import DatasetView, Review, merit
+from evalreport.report.verdict import Finding, head_to_head
+from evalreport.results import Comparison, Definition, Notice
+
+# Below this share of positives, these metrics are decided by the negatives.
+_RARE = 0.05
+_BLIND_TO_RARITY = ("accuracy", "error_rate", "hamming_loss", "roc_auc")
+
+
+def watch_findings(review: Review) -> Iterator[Finding]:
+    checks: tuple[Callable[[DatasetView], Iterator[Finding]], ...] = (_weak_spots, _rare_positives, _disagreements)
+    for check in checks:
+        for view in review.datasets:
+            yield from check(view)
+    yield from _notices(review.results.warnings)
+    for view in review.datasets:
+        yield from _undefined(view)
+
+
+def _weak_spots(view: DatasetView) -> Iterator[Finding]:
+    """Slices and classes where a model is significantly worse than the baseline."""
+    losses: dict[tuple[str, str], list[Comparison]] = defaultdict(list)
+    for pair in view.results.comparisons:
+        if pair.verdict == "worse" and (pair.slice or pair.class_ is not None):
+            losses[pair.model, "slice" if pair.slice else "class"].append(pair)
+    beaten = []
+    for model in view.ranked:
+        overall = view.comparison(model, view.review.primary.name)
+        for part in ("slice", "class"):
+            if not (pairs := losses.get((model, part))):
+                continue
+            # Metrics come in the spec's order, so this is the one that matters most.
+            metric = min((pair.metric for pair in pairs), key=lambda name: _position(view, name))
+            worst = sorted((p for p in pairs if p.metric == metric), key=lambda p: -abs(p.difference or 0))
+            others = list(dict.fromkeys(pair.metric for pair in pairs if pair.metric != metric))
+            facts = {"part": part, "pairs": worst, "other_metrics": others, "overall": overall}
+            finding = Finding("weak_spot", facts, view.name)
+            if overall and overall.verdict == "worse":
+                beaten.append(finding)
+            else:
+                yield finding
+    # That a model which loses overall also loses in places is no surprise, so all such share one sentence.
+    if len(beaten) == 1:
+        yield beaten[0]
+    elif beaten:
+        models = list(dict.fromkeys(finding.facts["overall"].model for finding in beaten))
+        parts = list(dict.fromkeys(finding.facts["part"] for finding in beaten))
+        yield Finding("weak_throughout", {"models": models, "parts": parts}, view.name)
+
+
+def _position(view: DatasetView, metric: str) -> int:
+    names = [*view.results.reported, *(each.name for each in view.class_metrics), metric]
+    return names.index(metric)
+
+
+def _rare_positives(view: DatasetView) -> Iterator[Finding]:
+    share = view.positive_share
+    if share and share < _RARE and view.review.primary.name in _BLIND_TO_RARITY:
+        yield Finding("rare_positives", {"share": share}, view.name)
+
+
+def _disagreements(view: DatasetView) -> Iterator[Finding]:
+    """Metrics on which a model's standing is significantly the opposite of its standing on the primary one."""
+    primary, *others = view.review.reported
+    leader, baseline = view.verdict.leader, view.results.baseline
+    for model in view.ranked:
+        if (main := view.comparison(model, primary.name)) is None:
+            continue
+        pairs = [(metric, view.comparison(model, metric.name)) for metric in others]
+        wins = [metric.label for metric, pair in pairs if pair and pair.verdict == "better"]
+        losses = [metric.label for metric, pair in pairs if pair and pair.verdict == "worse"]
+        if main.verdict == "better":
+            wins = [primary.label]
+        elif main.verdict == "worse":
+            losses = [primary.label]
+        if wins and losses:
+            yield Finding("trade_off", {"model": model, "wins": wins, "losses": losses}, view.name)
+        elif main.verdict == "inconclusive" and (losses if model == leader else leader == baseline and wins):
+            yield Finding("decided_elsewhere", {"model": model, "wins": wins, "losses": losses}, view.name)
+    if leader is not None:
+        rivals: dict[str, list[str]] = defaultdict(list)
+        for metric in others:
+            best = view.ordered_by(metric)[0]
+            if _ahead_untested(view, metric, best, leader):
+                rivals[best].append(metric.label)
+        for rival, labels in rivals.items():
+            yield Finding("other_leader", {"model": rival, "leader": leader, "metrics": labels}, view.name)
+
+
+def _ahead_untested(view: DatasetView, metric: Definition, rival: str, leader: str) -> bool:
+    """Whether a rival that no test sets against the leader is ahead of it, by more than their intervals allow."""
+    pair = head_to_head(view, rival, leader, metric.name)
+    theirs, ours = view.record(rival, metric.name), view.record(leader, metric.name)
+    if (pair and pair.p_adjusted is not None) or not theirs or not ours or ours.value is None:
+        return False
+    if theirs.low is None or theirs.high is None or ours.low is None or ours.high is None:
+        apart = True
+    else:
+        apart = theirs.low > ours.high or theirs.high < ours.low
+    return apart and merit(metric, theirs.value) > merit(metric, ours.value)
+
+
+def _notices(notices: list[Notice]) -> Iterator[Finding]:
+    """The engine's warnings; one that is repeated for several datasets or models is told once."""
+    alike: dict[str, list[Notice]] = defaultdict(list)
+    for notice in notices:
+        alike[notice.message].append(notice)
+    for message, group in alike.items():
+        datasets = list(dict.fromkeys(notice.dataset for notice in group if notice.dataset))
+        models = list(dict.fromkeys(each.model for each in group if each.model and each.model not in message))
+        yield Finding("notice", {"message": message, "datasets": datasets, "models": models})
+
+
+def _undefined(view: DatasetView) -> Iterator[Finding]:
+    """Models that the verdict passes over, because the primary metric is undefined for them."""
+    if view.verdict.leader is not None:
+        for model in view.ranked:
+            record = view.record(model, view.review.primary.name)
+            if record and record.value is None:
+                yield Finding("unranked", {"record": record}, view.name)
