@@ -99,7 +99,7 @@ def nmi(p: Partitions) -> Values:
 
 def _mean_worst_overlap(g: Geometry, spreads: Values) -> float:
     worst = []
-    for batch, apart in distances(g.centroids):
+    for batch, apart in distances(g.centroids, g.centroids):
         np.fill_diagonal(apart[:, batch], np.inf)
         worst.append(ratio(spreads[batch, None] + spreads, apart).max(axis=1))
     return float(np.concatenate(worst).mean())
@@ -123,7 +123,7 @@ def davies_bouldin(g: Geometry) -> float:
 
     For compact, round clusters. It is quick on any number of rows.
     """
-    return np.nan if len(g.sizes) < 2 else _mean_worst_overlap(g, np.add.reduceat(g.to_centroid, g.starts) / g.sizes)
+    return np.nan if len(g.sizes) < 2 else _mean_worst_overlap(g, g.cluster_means(g.to_centroid))
 
 
 @_davies_bouldin(
@@ -136,7 +136,7 @@ def davies_bouldin_pairwise(g: Geometry) -> float:
 
     To match Zhou Zhihua's textbook, which defines the index this way.
     """
-    return np.nan if len(g.sizes) < 2 else _mean_worst_overlap(g, g.pairwise.mean_within)
+    return np.nan if len(g.sizes) < 2 else _mean_worst_overlap(g, g.cluster_means(g.pairwise.within))
 
 
 @_index(

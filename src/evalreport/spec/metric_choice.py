@@ -2,7 +2,7 @@
 
 from evalreport.errors import Problem, Refusal
 from evalreport.metrics import DEFAULTS, Metric, UnusableMetric, resolve
-from evalreport.spec.model import Dataset, Gate, KeyPath, Model, Spec
+from evalreport.spec.model import Dataset, Gate, KeyPath, Spec
 from evalreport.tallies.geometry import Geometry
 from evalreport.tallies.partitions import Partitions
 from evalreport.tallies.table import Need
@@ -53,7 +53,7 @@ def check_metrics(spec: Spec) -> list[Problem]:
 
 def lacking(spec: Spec, metric: Metric, model: str, dataset: str) -> str | None:
     """What a metric needs that this model or dataset does not have."""
-    if metric.needs not in _gives(spec, spec.models[model]):
+    if metric.needs not in gives(spec, model):
         return _COLUMNS[metric.needs]
     return _lacking_in_dataset(metric, spec.datasets[dataset])
 
@@ -66,7 +66,9 @@ def _lacking_in_dataset(metric: Metric, dataset: Dataset) -> str | None:
     return None
 
 
-def _gives(spec: Spec, model: Model) -> set[Need]:
+def gives(spec: Spec, name: str) -> set[Need]:
+    """What a model's columns can be tallied for."""
+    model = spec.models[name]
     has_probability = model.probability is not None or model.predicted_probability is not None
     has_score = model.score is not None
     has_labels = model.predicted is not None or has_probability

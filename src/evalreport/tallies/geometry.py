@@ -21,8 +21,8 @@ class Pairwise:
     """What one pass over all pairs of points yields."""
 
     silhouettes: Values
-    # Per cluster: the mean distance between two of its points.
-    mean_within: Values
+    # Each point's mean distance to the others in its cluster.
+    within: Values
     least_between: float
     greatest_within: float
 
@@ -66,10 +66,15 @@ class Geometry:
 
     @cached_property
     def pairwise(self) -> Pairwise:
-        within, nearest_other = np.empty((2, len(self.points)))
+        return self.seen_from(np.arange(len(self.points)))
+
+    def seen_from(self, chosen: Codes) -> Pairwise:
+        """The distances from the chosen points to all points."""
+        member_of = self.member_of[chosen]
+        within, nearest_other = np.empty((2, len(chosen)))
         least_between, greatest_within = np.inf, 0.0
-        for batch, distance in distances(self.points):
-            own = (np.arange(len(distance)), self.member_of[batch])
+        for batch, distance in distances(self.points[chosen], self.points):
+            own = (np.arange(len(distance)), member_of[batch])
             sums, least, greatest = (
                 fold.reduceat(distance, self.starts, axis=1) for fold in (np.add, np.minimum, np.maximum)
             )
@@ -80,17 +85,20 @@ class Geometry:
             least_between = min(least_between, least.min())
         larger = np.maximum(within, nearest_other)
         # A point alone in its cluster has a silhouette of 0 by Rousseeuw's convention.
-        scored = (self.sizes[self.member_of] > 1) & (larger > 0)
+        scored = (self.sizes[member_of] > 1) & (larger > 0)
         silhouettes = np.divide(nearest_other - within, larger, out=np.zeros_like(larger), where=scored)
-        return Pairwise(silhouettes, np.add.reduceat(within, self.starts) / self.sizes, least_between, greatest_within)
+        return Pairwise(silhouettes, within, least_between, greatest_within)
+
+    def cluster_means(self, per_point: Values) -> Values:
+        return np.asarray(np.add.reduceat(per_point, self.starts) / self.sizes)
 
 
-def distances(points: Values) -> Iterator[tuple[slice, Values]]:
-    """Every point's distance to every other, a few points at a time."""
+def distances(sources: Values, points: Values) -> Iterator[tuple[slice, Values]]:
+    """Each source's distance to every point, a few sources at a time."""
     # Slower than the dot-product trick, which loses the small distances that Dunn's index is made of.
     from scipy.spatial.distance import cdist
 
     step = max(1, _DISTANCES_AT_ONCE // len(points))
-    for start in range(0, len(points), step):
+    for start in range(0, len(sources), step):
         batch = slice(start, start + step)
-        yield batch, cdist(points[batch], points)
+        yield batch, cdist(sources[batch], points)

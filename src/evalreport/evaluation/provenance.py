@@ -1,0 +1,46 @@
+"""What a reader needs to understand and repeat a run."""
+
+import os
+import platform
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from evalreport.metrics import Metric
+from evalreport.results import Definition, InputFile, Provenance
+from evalreport.spec.metric_choice import gate_metric
+from evalreport.spec.model import Spec
+
+_ROW_COUNTS = {
+    "rows": ("higher", "The distinct rows that were evaluated."),
+    "dropped_rows": ("lower", "The rows left out for a blank value, or for an id that only one file has."),
+}
+
+
+def provenance(spec: Spec, inputs: list[InputFile]) -> Provenance:
+    moment = datetime.fromtimestamp(int(os.environ.get("SOURCE_DATE_EPOCH") or time.time()), UTC)
+    packages = ["evalreport", "numpy", "scipy", "pyarrow"]
+    if any(model.estimator for model in spec.models.values()):
+        packages.append("scikit-learn")
+    return Provenance(
+        created=moment.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        versions={name: version(name) for name in packages} | {"python": platform.python_version()},
+        inputs=inputs,
+        spec=spec.origin.text,
+        variables=dict(spec.origin.variables),
+    )
+
+
+def glossary(spec: Spec, metrics: Sequence[Metric]) -> list[Definition]:
+    gated = [metric for index in range(len(spec.gates)) if (metric := gate_metric(spec, index))]
+    named = dict.fromkeys([*metrics, *(metric.bare for metric in metrics), *gated])
+    counts = [
+        Definition.model_validate(
+            {"name": name, "label": name.replace("_", " "), "meaning": meaning, "formula": "a count"}
+            | {"better": better, "bounds": (0, None)}
+        )
+        for name, (better, meaning) in _ROW_COUNTS.items()
+        if any(gate.metric == name for gate in spec.gates)
+    ]
+    return [*(metric.definition() for metric in named), *counts]

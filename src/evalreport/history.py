@@ -1,0 +1,164 @@
+"""A folder of past runs: one subfolder each, which appears whole and is never rewritten."""
+
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from evalreport.errors import Refusal
+from evalreport.files import holding, staged
+from evalreport.results import FORMAT, GateRecord, MetricRecord, Notice, Record, Results, Slice, Trend, TrendPoint
+from evalreport.stored import NewerFormat, read_results, read_versioned
+
+MOST_TREND_POINTS = 120
+_RESULTS, _SUMMARY = "results.json", "summary.json"
+_UNFINISHED = ".unfinished-"
+
+# Dataset, model, metric, class, and the slice's (column, value) pairs.
+Key = tuple[str, str, str, str | None, tuple[tuple[str, str], ...] | None]
+# The value and the two ends of its interval.
+Figures = tuple[float | None, float | None, float | None]
+
+
+def key_of(dataset: str, model: str, metric: str, class_: str | None = None, slice_: Slice | None = None) -> Key:
+    return dataset, model, metric, class_, tuple(sorted(slice_.items())) if slice_ else None
+
+
+class Summary(Record):
+    """What trends and gates need of a run, so that a year of runs reads quickly."""
+
+    format: int = FORMAT
+    date: str
+    created: str
+    title: str
+    passed: bool
+    fingerprints: dict[str, str]
+    # The headline values, and whatever a gate looked at.
+    values: list[tuple[Key, Figures]]
+    # The size of the results.json beside it, which shows whether that is still whole.
+    results_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: Path
+    summary: Summary
+    # Whether a later run was filed under the same date.
+    superseded: bool = False
+
+    @cached_property
+    def values(self) -> dict[Key, Figures]:
+        return dict(self.summary.values)
+
+    @cached_property
+    def _all_values(self) -> dict[Key, Figures]:
+        try:
+            return _figures(read_results(self.folder / _RESULTS), headline_only=False)
+        except Refusal:
+            return {}
+
+    def value(self, key: Key) -> float | None:
+        """Slices and classes that no gate watched back then are looked up in the full results."""
+        source = self.values if key in self.values or key[3:] == (None, None) else self._all_values
+        return source[key][0] if key in source else None
+
+
+def summarise(results: Results) -> Summary:
+    return Summary(
+        date=results.date,
+        created=results.provenance.created,
+        title=results.title,
+        passed=results.passed,
+        fingerprints={dataset.name: dataset.fingerprint for dataset in results.datasets},
+        values=list(_figures(results, headline_only=True).items()),
+    )
+
+
+def _figures(results: Results, *, headline_only: bool) -> dict[Key, Figures]:
+    overall = [r for r in results.metrics if r.basis == "overall"]
+    records: list[MetricRecord | GateRecord] = [
+        *results.gates,
+        *(r for r in overall if not headline_only or (r.class_ is None and r.slice is None)),
+    ]
+    return {key_of(r.dataset, r.model, r.metric, r.class_, r.slice): (r.value, r.low, r.high) for r in records}
+
+
+def keep(folder: Path, results: Results, files: Mapping[str, bytes]) -> Path:
+    """Add a run, given its output files, and return its subfolder."""
+    summary = summarise(results).model_copy(update={"results_bytes": len(files[_RESULTS])})
+    with holding(folder):
+        for abandoned in folder.glob(f"{_UNFINISHED}*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        # The clock, not `created`, which SOURCE_DATE_EPOCH can freeze: names must sort in the order of the runs.
+        seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+        name = f"{results.date}_{time.strftime('%Y%m%dT%H%M%S', time.gmtime(seconds))}.{nanoseconds:09}Z"
+        unfinished = folder / f"{_UNFINISHED}{name}"
+        unfinished.mkdir()
+        try:
+            with staged(unfinished, {**files, _SUMMARY: summary.model_dump_json().encode()}) as paths:
+                for file, path in paths.items():
+                    path.rename(unfinished / file)
+            return unfinished.rename(folder / name)
+        finally:
+            shutil.rmtree(unfinished, ignore_errors=True)
+
+
+def entries(folder: Path) -> tuple[list[Entry], list[Notice]]:
+    """The kept runs, oldest first, and a warning for each that had to be skipped."""
+    found, notices = [], []
+    for path in sorted(folder.glob("[!.]*/")):
+        if not any((path / name).exists() for name in (_RESULTS, _SUMMARY)) and not path.name[:4].isdigit():
+            continue
+        try:
+            found.append(Entry(path, _read_summary(path)))
+        except NewerFormat:
+            raise
+        except Refusal:
+            message = f"The history entry {path.name} is damaged and was skipped. Remove it to end this warning."
+            notices.append(Notice(code="damaged_history", message=message))
+    found.sort(key=lambda entry: entry.summary.date)
+    latest = {entry.summary.date: entry.folder for entry in found}
+    return [replace(entry, superseded=latest[entry.summary.date] != entry.folder) for entry in found], notices
+
+
+def _read_summary(entry: Path) -> Summary:
+    try:
+        summary = Summary.model_validate(read_versioned(entry / _SUMMARY))
+        if summary.results_bytes == (entry / _RESULTS).stat().st_size:
+            return summary
+    except NewerFormat:
+        raise
+    except (Refusal, ValidationError, OSError):
+        pass
+    # The summary is only a shortcut: results.json alone makes an entry.
+    return summarise(read_results(entry / _RESULTS))
+
+
+def before(kept: Sequence[Entry], date: str) -> list[Entry]:
+    """One run per earlier date. Tonight's earlier runs are about to be superseded, and later nights lie ahead."""
+    return [entry for entry in kept if not entry.superseded and entry.summary.date < date]
+
+
+def trends(past: Sequence[Entry], results: Results) -> list[Trend]:
+    runs = [*past[1 - MOST_TREND_POINTS :], Entry(Path(), summarise(results))]
+    found = []
+    for key in runs[-1].values:
+        dataset, model, metric, class_, slice_ = key
+        having = [run for run in runs if key in run.values]
+        if class_ is None and slice_ is None and len(having) > 1:
+            prints = [run.summary.fingerprints.get(dataset) for run in having]
+            changes = [False, *(earlier != later for earlier, later in pairwise(prints))]
+            points = [_point(run, key, changed) for run, changed in zip(having, changes, strict=True)]
+            found.append(Trend(dataset=dataset, model=model, metric=metric, points=points))
+    order = {name: place for place, name in enumerate(results.reported)}
+    return sorted(found, key=lambda trend: order.get(trend.metric, len(order)))
+
+
+def _point(run: Entry, key: Key, data_changed: bool) -> TrendPoint:
+    value, low, high = run.values[key]
+    return TrendPoint(date=run.summary.date, value=value, low=low, high=high, data_changed=data_changed)

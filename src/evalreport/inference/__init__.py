@@ -1,0 +1,1 @@
+"""Tallies to estimates: resampling, intervals, paired tests and rankings."""

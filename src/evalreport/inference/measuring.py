@@ -1,0 +1,61 @@
+"""Counting each kind of tally once per model, and applying every formula that is declared over it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from evalreport.inference.estimates import Measured, Quantity, measured
+from evalreport.inference.measuring_labels import measure_label_sets, measure_labels
+from evalreport.inference.measuring_scores import measure_class_pairs, measure_rankings
+from evalreport.inference.resampling import Resamples, stacks
+from evalreport.tallies.class_pairs import ClassPairs
+from evalreport.tallies.labels import Confusion, Labels
+from evalreport.tallies.ranking import Ranking
+from evalreport.tallies.rows import Rows
+from evalreport.tallies.table import Source
+
+Measurer = Callable[[Rows, str, Sequence[Quantity], Resamples | None], dict[Quantity, Measured]]
+
+_MEASURERS: dict[type[Any], Measurer] = {
+    Labels: measure_labels,
+    Confusion: measure_labels,
+    Ranking: measure_rankings,
+    ClassPairs: measure_class_pairs,
+}
+
+
+def measure(
+    rows: Rows, model: str, quantities: Sequence[Quantity], resamples: Resamples | None
+) -> dict[Quantity, Measured]:
+    """The rows must not be empty, and the model must have what the metrics need."""
+    batches: dict[object, list[Quantity]] = defaultdict(list)
+    for quantity in quantities:
+        batches[_measurer(quantity) or quantity.metric.declared.of].append(quantity)
+    found: dict[Quantity, Measured] = {}
+    # Overflow and 0/0 become nulls with notes, so NumPy need not warn of them.
+    with np.errstate(all="ignore"):
+        for batch in batches.values():
+            found |= (_measurer(batch[0]) or _measure_plain)(rows, model, batch, resamples)
+    return found
+
+
+def _measurer(quantity: Quantity) -> Measurer | None:
+    return measure_label_sets if quantity.metric.average == "samples" else _MEASURERS.get(quantity.metric.declared.of)
+
+
+def _measure_plain(
+    rows: Rows, model: str, quantities: Sequence[Quantity], resamples: Resamples | None
+) -> dict[Quantity, Measured]:
+    metrics = [quantity.metric for quantity in quantities]
+    source: type[Source] = metrics[0].declared.of
+    counted = source.count(rows, model, resamples.units if resamples else None)
+    found = {}
+    for metric, stack in zip(metrics, stacks(counted, metrics, resamples), strict=True):
+        one = measured(stack, partial(metric.why_undefined, counted.exact))
+        remark = metric.declared.remark
+        found[Quantity(metric)] = replace(one, note=one.note or remark(counted.exact)) if remark else one
+    return found
