@@ -45,7 +45,8 @@ def _check(
     rule: Rule = next(rule for rule in get_args(Rule) if getattr(gate, rule) is not None)
     name, slice_ = metric.name if metric else gate.metric, scope.slice.slice if scope.slice else None
     class_ = None if gate.class_ is None else _class_named(gate.class_, scope.classes)
-    quantity = metric and Quantity(metric, scope.classes.index(class_) if class_ in scope.classes else None)
+    position = scope.classes.index(class_) if class_ in scope.classes else None
+    quantity = Quantity(metric, position) if metric else None
 
     if class_ is not None and class_ not in scope.classes:
         found = Estimate(None, note=f"there is no class {class_!r}. {did_you_mean(class_, scope.classes)}".strip(" ."))

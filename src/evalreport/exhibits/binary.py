@@ -74,7 +74,7 @@ def _curve_and_points(subject: Subject, model: str, r: Ranking) -> Iterator[Reco
         if metric.declared is one_class.cost and metric.number:
             yield point(int((metric.number * r.tp - r.fp).argmax()), rule="cost", cost_ratio=metric.number)
     if (threshold := _threshold(subject, model)) is not None:
-        marked.append(np.count_nonzero(r.thresholds >= threshold) - 1)
+        marked.append(int(np.count_nonzero(r.thresholds >= threshold)) - 1)
 
     roc_band = pr_band = None
     if subject.resamples and len(subject.models_with("ranking")) <= _MOST_MODELS_WITH_BANDS:
@@ -88,7 +88,8 @@ def _curve_and_points(subject: Subject, model: str, r: Ranking) -> Iterator[Reco
 
 def _distribution(subject: Subject, model: str, ranking: Ranking) -> ScoreDistribution:
     is_probability = "probability" in subject.gives[model]
-    edges = even_edges(*((0.0, 1.0) if is_probability else (ranking.thresholds[-1], ranking.thresholds[0])), _BINS)
+    lowest, highest = (0.0, 1.0) if is_probability else ranking.thresholds[[-1, 0]]
+    edges = even_edges(lowest, highest, _BINS)
     # Thresholds fall, so each bin is a run of levels, and its count a difference of running totals.
     reached = len(ranking.thresholds) - np.searchsorted(ranking.thresholds[::-1], edges[:-1])
     histogram = partial(Histogram, edges=edges.tolist())

@@ -20,10 +20,11 @@ def regression_exhibits(subject: Subject) -> Iterator[Record]:
 
     def extremes(sample: Sample) -> Values:
         """Negated lows and highs, so that one maximum combines both."""
-        axes = [_axes(sample, model) for model in models]
-        return np.max([[(-a).max(axis=1, initial=-np.inf), a.max(axis=1, initial=-np.inf)] for a in axes], axis=0)
+        axes = (_axes(sample, model) for model in models)
+        ends = [[(-a).max(axis=1, initial=-np.inf), a.max(axis=1, initial=-np.inf)] for a in axes]
+        return np.asarray(np.max(ends, axis=0))
 
-    negated_lows, highs = rows.reduce(extremes, np.maximum)
+    negated_lows, highs = rows.reduce(extremes, lambda first, second: np.maximum(first, second))
     if not np.isfinite([negated_lows, highs]).all():
         return
     # All models share their bins, so that their figures can be compared.

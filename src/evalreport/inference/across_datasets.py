@@ -32,7 +32,7 @@ def rank_models(metric: Metric, records: Sequence[MetricRecord], confidence: flo
         test="wilcoxon" if len(models) == 2 else "friedman",
         statistic=statistic,
         p_value=p_value,
-        critical_difference=_nemenyi(*merits.shape, confidence) if len(models) > 2 else None,
+        critical_difference=_nemenyi(len(complete), len(models), confidence) if len(models) > 2 else None,
         datasets=len(complete),
         note=f"leaves out {left_out} of {len(datasets)} datasets, where a value is undefined" if left_out else None,
     )

@@ -1,6 +1,5 @@
 """Counts that set two models' predictions side by side, row by row."""
 
-import operator
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,7 @@ def identical(rows: Rows, metric: Metric, model: str, baseline: str) -> bool:
             return np.unique(given(predictions.ranked), return_inverse=True)[1]
         return given(predictions.predicted if need == "labels" else getattr(predictions, need))
 
-    return rows.reduce(
-        lambda sample: np.array_equal(seen(sample.predictions[model]), seen(sample.predictions[baseline])),
-        operator.and_,
-    )
+    def differs(sample: Sample) -> int:
+        return not np.array_equal(seen(sample.predictions[model]), seen(sample.predictions[baseline]))
+
+    return rows.reduce(differs) == 0

@@ -96,4 +96,4 @@ def metric(**facts: Any) -> Callable[[Callable[..., ArrayLike]], Declaration]:
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Values:
     """The quotient, undefined where the denominator is zero."""
     top, bottom = np.broadcast_arrays(np.asarray(numerator, np.float64), np.asarray(denominator, np.float64))
-    return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0)
+    return np.asarray(np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0))

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from evalreport.sample import Mask, Outline, Sample
+from evalreport.sample import Mask, Outline, Sample, given
 from evalreport.tallies.ranking import Ranking, Scores, exact_ranking
 
 Total = TypeVar("Total")
@@ -68,7 +68,7 @@ def in_slice(rows: Rows, slicing: int, value: int) -> Rows:
 
 
 def in_split(rows: Rows, split: int) -> Rows:
-    return where(rows, lambda sample: sample.split == split)
+    return where(rows, lambda sample: given(sample.split) == split)
 
 
 def once_each(sample: Sample) -> Sample:

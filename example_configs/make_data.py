@@ -1,0 +1,133 @@
+"""Writes the examples' data from the datasets that scikit-learn bundles. README.md credits their collectors.
+
+.venv/bin/python example_configs/make_data.py
+"""
+
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import train_test_split
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+HERE = Path(__file__).parent
+DIGIT_TRAITS = {"even": (0, 2, 4, 6, 8), "prime": (2, 3, 5, 7), "above_four": (5, 6, 7, 8, 9), "looped": (0, 6, 8, 9)}
+
+
+def save(table: pd.DataFrame, name: str) -> None:
+    (HERE / name).parent.mkdir(exist_ok=True, parents=True)
+    table.sort_index().to_csv(HERE / name, index_label="id", float_format="%.6g")
+
+
+def bundled(name: str, **options: bool) -> tuple[pd.DataFrame, pd.Series]:
+    data = getattr(datasets, f"load_{name}")(as_frame=True, **options)
+    features = data.data.rename(columns=lambda column: column.removesuffix(" (cm)").replace(" ", "_"))
+    target = data.target.map(dict(enumerate(data.target_names))) if "target_names" in data else data.target
+    return features, target.rename("target")
+
+
+def logistic(strength: float = 1.0) -> Pipeline:
+    return make_pipeline(StandardScaler(), LogisticRegression(C=strength, max_iter=1000))
+
+
+def whole_datasets() -> None:
+    for name in ("breast_cancer", "wine", "iris", "digits"):
+        save(pd.concat(bundled(name), axis=1), f"data/{name}.csv")
+    save(pd.concat(bundled("diabetes", scaled=False), axis=1), "data/diabetes.csv")
+
+
+def binary() -> None:
+    features, target = bundled("breast_cancer")
+    train, test, known, truth = train_test_split(features, target, test_size=0.6, stratify=target, random_state=0)
+    save(pd.DataFrame({"diagnosis": truth, "mean_radius": test.mean_radius}), "binary/truth.csv")
+    # Each model sees different measurements, so that their curves differ.
+    models = {
+        "logreg": (logistic(), ["mean_texture", "mean_smoothness", "mean_compactness", "mean_symmetry"]),
+        "tree": (
+            DecisionTreeClassifier(max_depth=3, min_samples_leaf=15, random_state=0),
+            ["mean_area", "mean_texture"],
+        ),
+        "forest": (
+            RandomForestClassifier(300, min_samples_leaf=3, random_state=0),
+            list(features.filter(like="mean_")),
+        ),
+    }
+    for name, (model, columns) in models.items():
+        probability = model.fit(train[columns], known == "malignant").predict_proba(test[columns])[:, 1]
+        save(pd.DataFrame({"p_malignant": probability}, test.index), f"binary/{name}.csv")
+
+
+def multiclass() -> None:
+    features, target = bundled("digits")
+    train, test, known, truth = train_test_split(features, target, train_size=500, stratify=target, random_state=0)
+    save(truth.to_frame("digit"), "multiclass/truth.csv")
+    models = {
+        "naive_bayes": GaussianNB(var_smoothing=0.01),
+        "tree": DecisionTreeClassifier(min_samples_leaf=5, random_state=0),
+        "logreg": logistic(0.1),
+    }
+    for name, model in models.items():
+        probability = pd.DataFrame(model.fit(train, known).predict_proba(test), test.index, model.classes_)
+        save(probability.add_prefix("p_").round(4), f"multiclass/{name}.csv")
+
+
+def multilabel() -> None:
+    features, target = bundled("digits")
+    traits = pd.DataFrame({trait: target.isin(digits) for trait, digits in DIGIT_TRAITS.items()}).astype(int)
+    train, test, known, truth = train_test_split(features, traits, train_size=500, stratify=target, random_state=0)
+    save(truth, "multilabel/truth.csv")
+    for name, model in {"logreg": logistic(0.1), "neighbours": KNeighborsClassifier(25)}.items():
+        probability = OneVsRestClassifier(model).fit(train, known).predict_proba(test)
+        save(pd.DataFrame(probability, test.index, traits.columns).round(4), f"multilabel/{name}.csv")
+
+
+def regression() -> None:
+    features, target = bundled("diabetes", scaled=False)
+    train, test, known, truth = train_test_split(features, target, test_size=0.5, random_state=0)
+    models = {
+        "tree": DecisionTreeRegressor(max_depth=4, random_state=0),
+        "forest": RandomForestRegressor(300, min_samples_leaf=5, random_state=0),
+        "ridge": make_pipeline(StandardScaler(), Ridge(20)),
+    }
+    predictions = {name: model.fit(train, known).predict(test).round(1) for name, model in models.items()}
+    save(pd.DataFrame({"progression": truth, "age": test.age, **predictions}), "regression/diabetes.csv")
+
+
+def clustering() -> None:
+    features, target = bundled("iris")
+    models = {
+        "kmeans": KMeans(3, n_init=10, random_state=0),
+        "average_linkage": AgglomerativeClustering(3, linkage="average"),
+        "dbscan": DBSCAN(eps=0.45),
+    }
+    clusters = {name: model.fit_predict(features) for name, model in models.items()}
+    save(features.assign(species=target, **clusters), "clustering/iris.csv")
+
+
+def nightly() -> None:
+    """A detector of odd digits on eight nights' batches. On the last night its images arrive shifted by a pixel."""
+    features, target = bundled("digits")
+    odd = (target % 2).rename("odd")
+    train, later, known, truth = train_test_split(features, odd, train_size=197, stratify=odd, random_state=0)
+    model = RandomForestClassifier(200, random_state=0).fit(train.to_numpy(), known)
+    for night, rows in enumerate(np.array_split(later.index, 8)):
+        images = later.loc[rows].to_numpy()
+        probability = model.predict_proba(np.roll(images, 1, axis=1) if night == 7 else images)[:, 1]
+        save(
+            truth[rows].to_frame().assign(p_odd=probability), f"nightly/data/{date(2026, 3, 1) + timedelta(night)}.csv"
+        )
+
+
+if __name__ == "__main__":
+    for write in (whole_datasets, binary, multiclass, multilabel, regression, clustering, nightly):
+        write()
