@@ -49,6 +49,8 @@ def _check_dataset(spec: Spec, dataset: Dataset, at: KeyPath) -> Iterator[Fault]
     if isinstance(dataset.target, tuple) and spec.task != "multilabel":
         message = f"{named((*at, 'target'))} is a list, but a {spec.task} task has one target."
         yield Fault((*at, "target"), message, "Name one column, or set `task: multilabel`.")
+    if dataset.label_separator == "":
+        yield Fault((*at, "label_separator"), f"{named((*at, 'label_separator'))} is empty.", 'Quote it, as in "|".')
     targets = dataset.target if isinstance(dataset.target, tuple) else (dataset.target,)
     for column in dataset.features or ():
         if column in targets:

@@ -16,7 +16,7 @@ from evalreport.spec.model import KeyPath
 class Container(Form):
     def is_unset(self, value: Any) -> bool:
         """A heading with nothing under it, as when every entry is commented out, is unset too."""
-        return value is None or (isinstance(value, Bare) and value in NULLS)
+        return value is None or (type(value) is Bare and value in NULLS)
 
 
 @dataclass(frozen=True)
@@ -103,6 +103,7 @@ class Keys(Container):
                 read[str(name)] = self.keys[name].form.read(item, (*at, name), faults)
         required = [name for name, key in self.keys.items() if key.required]
         for name in required:
+            # A misspelling of it has been named already.
             if name not in read and did_you_mean(name, [name]) not in meant:
                 faults.add(at, f"{named(at)} has no `{name}`.", f"Add it. {self.keys[name].meaning}")
         good = {name: item for name, item in read.items() if item is not BAD}

@@ -23,6 +23,10 @@ class Bare(str):
     """A scalar written without quotes, which is a number or a null where the key asks for one."""
 
 
+class Filled(Bare):
+    """A scalar that variables gave. A script's stray "null" must not switch a key off."""
+
+
 @dataclass
 class Document:
     """A spec as written, and what is wrong with its syntax."""
@@ -165,7 +169,7 @@ def _from_python(value: Any, depth: int, document: Document) -> Any:
 
 def _printable(value: Any) -> Any:
     if isinstance(value, dict):
-        return {_printable(key): _printable(item) for key, item in value.items()}
+        return {str(key): _printable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_printable(item) for item in value]
     if value is None or type(value) in (str, int, float, bool):

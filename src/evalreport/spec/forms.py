@@ -8,9 +8,12 @@ import unicodedata
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, get_args
 
 from evalreport.errors import did_you_mean
+from evalreport.metrics import DECLARATIONS, every_metric
+from evalreport.metrics.averages import Average
+from evalreport.results import Task
 from evalreport.spec.credentials import without_credentials
 from evalreport.spec.document import Bare
 from evalreport.spec.model import KeyPath
@@ -83,20 +86,23 @@ class Form(ABC):
 
     def is_unset(self, value: Any) -> bool:
         """Whether the value means "use the default"."""
-        return value is None or (isinstance(value, Bare) and value in NULLS[1:])
+        return value is None or (type(value) is Bare and value in NULLS[1:])
 
 
 @dataclass(frozen=True)
 class Text(Form):
     what: str = "text"
-    trim: bool = True
+    # Taken as it is, even if it is blank.
+    verbatim: bool = False
 
     def read(self, value: Any, at: KeyPath, faults: Faults) -> Any:
         text = as_text(value)
-        if text and self.trim:
+        if text and not self.verbatim:
             text = text.strip()
-        if not text or re.search("[\0\ud800-\udfff]", text):
-            hint = 'Quote text that holds braces, as in "{class}".' if isinstance(value, dict) else ""
+        if text is None or not (text or self.verbatim) or re.search("[\0\ud800-\udfff]", text):
+            # Unquoted, {class} is a map with one key and no value.
+            braces = isinstance(value, dict) or (text == "" and at[-1:] == ("class",))
+            hint = 'Quote text that holds braces, as in "{class}".' if braces else ""
             return faults.expected(at, value, self.what, hint)
         return text
 
@@ -126,13 +132,35 @@ class Source(Text):
         return super().read(value, at, faults)
 
 
+@dataclass(frozen=True)
+class MetricName(Text):
+    """Whether the name fits the task and the columns is checked once those are known."""
+
+    also: tuple[str, ...] = ()
+
+    def schema(self) -> Schema:
+        meanings = {
+            name: metric.declared.meaning
+            for task in get_args(Task)
+            for metric in every_metric(task)
+            for name in (metric.bare.name, metric.name)
+        }
+        stems = "|".join(name for declared in DECLARATIONS for name in (declared.name, *declared.aliases))
+        pattern = rf"^({stems})(_({'|'.join(get_args(Average))}))?(\(.+\))?$"
+        listed = [{"const": name, "description": meaning} for name, meaning in meanings.items()]
+        counts = [{"const": name} for name in self.also]
+        return {"anyOf": [*listed, *counts, {"type": "string", "pattern": pattern}, _VARIABLE]}
+
+
 class Encoding(Text):
     def read(self, value: Any, at: KeyPath, faults: Faults) -> Any:
         name = super().read(value, at, faults)
         try:
-            return name if name is BAD or io.TextIOWrapper(io.BytesIO(), name) else BAD
+            if name is not BAD:
+                io.TextIOWrapper(io.BytesIO(), name)
         except LookupError:
             return faults.expected(at, value, self.what)
+        return name
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from typing import get_args
 
 from evalreport.results import Scheme, Section, Task
 from evalreport.spec.containers import Either, Key, Keys, ListOf, MapOf, Short, Typed
-from evalreport.spec.forms import Choice, Encoding, Flag, Label, Number, Source, Text
+from evalreport.spec.forms import Choice, Encoding, Flag, Label, MetricName, Number, Source, Text
+from evalreport.spec.metric_choice import ROW_COUNTS
 from evalreport.spec.model import Format
 
 _COLUMN = Text("a column's name")
@@ -18,7 +19,6 @@ _BY_CLASS = Either(dict, MapOf("a map from class to column", _COLUMN), _COLUMN)
 _END = Text("a number or an ISO date")
 _MODEL_NAME = Label("a model's name")
 _COUNT = Number(0, whole=True)
-METRIC = Text("a metric's name")
 
 _FILE_OPTIONS: Mapping[str, Key] = {
     "encoding": Key(Encoding("an encoding such as utf-8, gbk or cp1252"), "The file's encoding. Default: UTF-8."),
@@ -44,7 +44,7 @@ DATASET = Keys(
             MapOf("a map from column to the values kept", Either(dict, _RANGE, ListOf(_LABEL)), may_be_empty=True),
             "Keeps rows by column: a value, a list of values, or {min, max} of numbers or ISO dates.",
         ),
-        "label_separator": Key(Text(trim=False), "Multilabel: what separates the labels in a list."),
+        "label_separator": Key(Text(verbatim=True), "Multilabel: what separates the labels in a list."),
         **_FILE_OPTIONS,
     }
 )
@@ -83,7 +83,11 @@ VALIDATION = Keys(
 
 GATE = Keys(
     {
-        "metric": Key(METRIC, "The metric that is held, or `rows` or `dropped_rows`.", required=True),
+        "metric": Key(
+            MetricName("a metric's name", also=ROW_COUNTS),
+            "The metric that is held, or `rows` or `dropped_rows`.",
+            required=True,
+        ),
         "model": Key(_MODEL_NAME, "The model that is held. Default: every model."),
         "dataset": Key(Label("a dataset's name"), "The dataset that it is held on. Default: every dataset."),
         "class": Key(_LABEL, "Holds this class's own value."),
@@ -135,7 +139,7 @@ _SIDES = Keys(
     }
 )
 
-VARS = MapOf("a map from name to value", Text("a value", trim=False), may_be_empty=True)
+VARS = MapOf("a map from name to value", Text("a value", verbatim=True), may_be_empty=True)
 
 SPEC = Keys(
     {
@@ -155,7 +159,10 @@ SPEC = Keys(
         ),
         "baseline": Key(_MODEL_NAME, "The model that the others are compared with. Default: the first."),
         "validation": Key(VALIDATION, "The scheme, its splits, and how intervals are drawn."),
-        "metrics": Key(ListOf(METRIC), "The metrics to report. The first decides the verdict."),
+        "metrics": Key(
+            ListOf(MetricName("a metric's name"), distinct=False),
+            "The metrics to report. The first decides the verdict.",
+        ),
         "slices": Key(
             ListOf(_SLICE, may_be_empty=True, distinct=False),
             "Each is a dataset's column, a list of columns (their crossing), or {column, edges} for numbers.",

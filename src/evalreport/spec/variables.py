@@ -8,7 +8,7 @@ from typing import Any
 
 from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.spec.credentials import HIDDEN, credentials_in, without_credentials
-from evalreport.spec.document import Bare, Document
+from evalreport.spec.document import Bare, Document, Filled
 from evalreport.spec.forms import Faults, shown
 from evalreport.spec.model import KeyPath
 
@@ -39,7 +39,7 @@ class Variables:
         filled = _REFERENCE.sub(lambda reference: self._replacement(reference, at), value)
         self._credentials.update(credentials_in(filled))
         # Between braces YAML needs quotes around "${c}", so there they don't mean that the value is text.
-        return Bare(filled) if filled and (isinstance(value, Bare) or _REFERENCE.fullmatch(value)) else filled
+        return Filled(filled) if isinstance(value, Bare) or _REFERENCE.fullmatch(value) else filled
 
     def check_all_used(self) -> None:
         """A misspelt --var would evaluate the wrong night's files without a word."""
