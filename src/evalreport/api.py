@@ -104,7 +104,7 @@ def review(
     check_destination(spec, folder, chosen)
     results = _evaluated(spec, folder, allow_code, scheduler, progress)
     history = spec.origin.path(spec.history) if spec.history else None
-    return results, write_outputs(results, folder, chosen, history=history, progress=progress)
+    return results, write_outputs(results, folder, chosen, history, progress)
 
 
 def _evaluated(spec: Spec, folder: Path, allow_code: bool, scheduler: str | None, progress: Progress) -> Results:

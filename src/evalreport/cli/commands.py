@@ -73,7 +73,51 @@ def run(
         chosen = ",".join(formats) if formats else None
         results, written = review(loaded, out, chosen, allow_code=allow_code, scheduler=scheduler, progress=progress)
     print_outcome(results, written, quiet)
+    if written.failure:
+        raise written.failure
     return DONE if results.passed else GATE_FAILED
+
+
+@app.command()
+def render(
+    results: Annotated[Path, Argument(metavar="RESULTS", help="A results.json, or its folder.", show_default=False)],
+    out: Annotated[Path | None, Option(metavar="DIR", help="The folder to write. Default: that of RESULTS.")] = None,
+    formats: Formats = None,
+    quiet: Quiet = False,
+    debug: Debug = False,
+) -> None:
+    """Draw the report again from a results.json alone."""
+    with shown_progress(quiet) as progress:
+        from evalreport.cli.summary import paths_written
+        from evalreport.outputs import redraw
+
+        written = redraw(results, out, ",".join(formats) if formats else None, progress)
+    terminal.warn(written.warnings)
+    if not quiet:
+        terminal.say(paths_written(written))
+    if written.failure:
+        raise written.failure
+
+
+@app.command()
+def metrics(
+    task: Annotated[str | None, Option("--task", metavar="TASK", help="List only this task's metrics.")] = None,
+    debug: Debug = False,
+) -> None:
+    """List the metrics with their meanings and formulas."""
+    from evalreport.cli.listing import metric_listing
+
+    terminal.say(metric_listing(task))
+
+
+@app.command()
+def schema(debug: Debug = False) -> None:
+    """Print the spec's JSON Schema, for an editor."""
+    import json
+
+    from evalreport.spec.schema import json_schema
+
+    terminal.say(json.dumps(json_schema(), indent=2))
 
 
 def _variables(assignments: list[str] | None) -> dict[str, str]:

@@ -1,13 +1,49 @@
 """What a finished run prints."""
 
+from collections.abc import Iterator
+
 from evalreport.cli import terminal
 from evalreport.outputs import Written
+from evalreport.report.environment import counted
+from evalreport.report.exports.digest import failed_gates, gate_tally, leaderboards
+from evalreport.report.review import Review
+from evalreport.report.wording import verdict_sentences, watch_list
 from evalreport.results import Results
+
+MOST_METRICS = 4
+MOST_LINES = 10
 
 
 def print_outcome(results: Results, written: Written, quiet: bool) -> None:
-    terminal.warn([notice.message for notice in results.warnings] + written.warnings)
+    terminal.warn(_first(watch_list(results)) + written.warnings)
+    blocks = list(_gates(results)) if not quiet or not results.passed else []
     if not quiet:
-        terminal.say("\n".join(terminal.one_line(f"Wrote {path}") for path in written.paths))
-    if written.failure:
-        raise written.failure
+        blocks = [_lines(verdict_sentences(results)), *_tables(results), *blocks, paths_written(written)]
+    if blocks:
+        terminal.say("\n\n".join(blocks))
+
+
+def paths_written(written: Written) -> str:
+    return _lines([f"Wrote {path}" for path in written.paths])
+
+
+def _tables(results: Results) -> Iterator[str]:
+    boards = leaderboards(Review(results), MOST_METRICS)
+    for board in boards:
+        yield f"{terminal.one_line(board.dataset)}, {counted(board.rows, 'row')}\n{terminal.table(board.cells)}"
+    if more := len(results.datasets) - len(boards):
+        yield f"The report has {counted(more, 'more dataset')}."
+
+
+def _gates(results: Results) -> Iterator[str]:
+    if results.gates:
+        yield _lines([gate_tally(results), *_first([f"FAILED {line}" for line in failed_gates(results)])])
+
+
+def _first(lines: list[str]) -> list[str]:
+    more = len(lines) - MOST_LINES
+    return [*lines[:MOST_LINES], f"The report has {more:,} more."] if more > 1 else lines
+
+
+def _lines(lines: list[str]) -> str:
+    return "\n".join(map(terminal.one_line, lines))

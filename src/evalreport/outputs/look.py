@@ -11,6 +11,7 @@ from evalreport.spec.model import Spec
 MAX_BYTES = 2_000_000
 
 _IMAGES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
+_TEMPLATES = (".html", ".txt", ".css", ".js", ".svg")
 
 
 class _Unusable(Exception):
@@ -64,8 +65,12 @@ def _logo(path: Path) -> str:
 def _templates(folder: Path) -> dict[str, str]:
     if not folder.is_dir():
         raise _Unusable(f"`report.templates` names {folder}, which is no folder.", "Name the templates' folder.")
-    paths = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*.html")) if path.is_file()}
-    visible = {name: _text(path) for name, path in paths.items() if "/." not in f"/{name}"}
-    if not visible:
-        raise _Unusable(f"{folder} holds no .html template.", "Add one, or remove `report.templates`.")
-    return visible
+    templates = {name: _text(folder / name) for name in _template_names(folder)}
+    if not templates:
+        raise _Unusable(f"{folder} holds no template.", "Add one, such as report.html, or remove `report.templates`.")
+    return templates
+
+
+def _template_names(folder: Path) -> list[str]:
+    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return [path.as_posix() for path in paths if path.suffix in _TEMPLATES and "/." not in f"/{path.as_posix()}"]

@@ -1,0 +1,59 @@
+"""The few tables and lines that both the terminal and summary.md show."""
+
+from dataclasses import dataclass
+
+from evalreport.report.environment import heading, slice_name
+from evalreport.report.numbers import MISSING, format_estimate
+from evalreport.report.review import DatasetView, Review
+from evalreport.results import Definition, GateRecord, Results
+
+
+@dataclass(frozen=True)
+class Board:
+    dataset: str
+    rows: int
+    # The header, then one row per model, best first.
+    cells: list[list[str]]
+
+
+def leaderboards(review: Review, most_metrics: int) -> list[Board]:
+    """The first metrics on the datasets that the report details. Only the primary one has its interval."""
+    metrics = review.reported[:most_metrics]
+    header = ["Model", *(heading(metric.label) for metric in metrics)]
+    return [
+        Board(
+            view.name,
+            view.summary.rows.evaluated,
+            [header, *([model, *(_cell(view, model, metric) for metric in metrics)] for model in view.ranked)],
+        )
+        for view in review.detailed
+    ]
+
+
+def _cell(view: DatasetView, model: str, metric: Definition) -> str:
+    record, digits = view.record(model, metric.name), view.digits(metric.name)
+    if record is None:
+        return MISSING
+    return format_estimate(record, digits) if metric == view.review.primary else digits.plain(record.value)
+
+
+def gate_tally(results: Results) -> str:
+    """As in `Gates: 1 failed, 4 passed.`"""
+    outcomes = [gate.passed for gate in results.gates]
+    words = {False: "failed", True: "passed", None: "skipped"}
+    return f"Gates: {', '.join(f'{outcomes.count(key):,} {word}' for key, word in words.items() if key in outcomes)}."
+
+
+def failed_gates(results: Results) -> list[str]:
+    return [
+        f"{gate.model} on {gate.dataset}, {gate_subject(gate)}: {gate.detail}"
+        for gate in results.gates
+        if gate.passed is False
+    ]
+
+
+def gate_subject(gate: GateRecord) -> str:
+    """What a gate holds. It has no measured number in it, so it is the same from night to night."""
+    parts = [gate.class_ is not None and f"class {gate.class_}", gate.slice and slice_name(gate.slice)]
+    within = "; ".join(part for part in parts if part)
+    return f"{gate.metric} ({within})" if within else gate.metric

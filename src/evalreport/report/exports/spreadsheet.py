@@ -1,0 +1,26 @@
+"""metrics.csv: every record of the metrics table, at full precision."""
+
+import csv
+import io
+import re
+
+from evalreport.results import MetricRecord, Results
+
+_NUMBER = re.compile(r"[-+][0-9]*\.?[0-9]+")
+
+
+def metrics_csv(results: Results) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(field.alias or name for name, field in MetricRecord.model_fields.items())
+    writer.writerows([_cell(value) for _, value in record] for record in results.metrics)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, dict):
+        value = ", ".join(f"{column}={label}" for column, label in value.items())
+    # A spreadsheet would run such text as a formula. The class -1 is only a number.
+    if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@＝＋－＠")) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value

@@ -1,0 +1,16 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="evalreport" tests="{{ cases|length }}" failures="{{ failures }}" errors="0">
+  <testsuite name="{{ results.title }}" timestamp="{{ results.provenance.created[:19] }}" tests="{{ cases|length }}" failures="{{ failures }}" errors="0" skipped="{{ skipped }}" time="0">
+  {% for classname, name, gate in cases %}
+    <testcase classname="{{ classname }}" name="{{ name }}" time="0">
+    {% if gate.passed is none %}
+      <skipped message="{{ gate.detail }}"/>
+    {% elif gate.passed %}
+      <system-out>{{ gate.detail }}</system-out>
+    {% else %}
+      <failure type="{{ gate.rule }}" message="{{ gate.detail }}">{{ gate.detail }}</failure>
+    {% endif %}
+    </testcase>
+  {% endfor %}
+  </testsuite>
+</testsuites>
