@@ -1,0 +1,1 @@
+"""From a path, glob, folder, URL or DataFrame to a table of the columns that the spec names."""

@@ -1,0 +1,177 @@
+"""CSV, TSV and other delimited text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from evalreport.errors import Problem, Refusal
+from evalreport.inputs.arrays import TEXT, Column, scalar, take, to_mask, to_numpy
+from evalreport.inputs.files.content import Content
+from evalreport.inputs.files.layout import Layout, find_layout
+from evalreport.inputs.files.parts import Part
+from evalreport.inputs.files.records import Record, fields, has_stray_quote, records
+from evalreport.inputs.files.wanted import Wanted
+from evalreport.inputs.findings import counted, first_few, quoted
+from evalreport.inputs.labels import is_number
+from evalreport.sample import Codes, Mask
+from evalreport.spec.model import FileOptions
+
+_BLOCK_BYTES = 1 << 22
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The records below the header, and where to find them again."""
+
+    part: Part
+    encoding: str | None
+    layout: Layout
+    # Whether an empty line is a row: the empty label list of a file with one column.
+    empty_lines: bool
+    # Which of the parser's rows were not blank, if some were.
+    filled: Codes | None = None
+
+    def records(self, data: bytes) -> Iterator[Record]:
+        found = records(data, self.layout.separator, self.layout.start, self.layout.line)
+        return (record for record in found if record.text or self.empty_lines)
+
+    def fields(self, text: bytes) -> list[str]:
+        return fields(text, self.layout.separator)
+
+    def is_skipped(self, text: bytes) -> bool:
+        """Whether the parser passes over a record: blanks, but not as many as there are columns."""
+        if text.translate(None, b' \t"' + self.layout.separator.encode()):
+            return False
+        return len(self.fields(text)) != len(self.layout.names)
+
+    def __call__(self, rows: Sequence[int]) -> list[int]:
+        with self.part.open()[0] as file:
+            data = self.part.utf8(file.read(), self.encoding)
+        wanted = list(rows) if self.filled is None else self.filled[list(rows)].tolist()
+        parsed = (record.line for record in self.records(data) if not self.is_skipped(record.text))
+        lines = list(islice(parsed, max(wanted) + 1))
+        return [lines[row] for row in wanted]
+
+
+def read_delimited(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> Content:
+    data = part.utf8(file.read(), options.encoding)
+    layout = find_layout(data, part.name, options, wanted)
+    header = wanted.header(layout.names, part.name, layout.header_line)
+    body = _Body(part, options.encoding, layout, wanted.blank_rows and len(layout.names) == 1)
+    places = [at for at, name in enumerate(layout.names) if name in set(header.read)] or [0]
+    columns = _parse(data, body, places)
+    _refuse_swallowed_rows(data, body, places, len(columns[0]))
+    if not wanted.blank_rows and _blank(columns).any():
+        every = columns if len(places) == len(layout.names) else _parse(data, body, range(len(layout.names)))
+        filled = np.flatnonzero(~_blank(every))
+        body, columns = replace(body, filled=filled), [take(column, filled) for column in columns]
+    named = {layout.names[at]: column for at, column in zip(places, columns, strict=True)}
+    _refuse_repeated_header(named, body)
+    return Content(layout.names, named, len(columns[0]), body, layout.separator == ",")
+
+
+def _parse(data: bytes, body: _Body, places: Sequence[int]) -> list[Column]:
+    if body.layout.start == len(data):
+        return [pa.nulls(0, TEXT) for _ in places]
+    names = [str(at) for at in range(len(body.layout.names))]
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[body.layout.start :]),
+            csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=False),
+            csv.ParseOptions(
+                delimiter=body.layout.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=not body.empty_lines,
+                invalid_row_handler=lambda row: "skip" if body.is_skipped(row.text.encode()) else "error",
+            ),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(names, TEXT), include_columns=[names[at] for at in places], check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        raise Refusal(*_ragged(data, body) or [Problem(f"This can't be read: {error}", file=body.part.name)]) from None
+    return list(table.columns)
+
+
+def _ragged(data: bytes, body: _Body) -> list[Problem]:
+    width, mark, found = len(body.layout.names), body.layout.separator.encode(), []
+    for record in body.records(data):
+        if b'"' in record.text and has_stray_quote(record.text, body.layout.separator):
+            return _stray_quotes([record], body)
+        count = len(body.fields(record.text)) if b'"' in record.text else record.text.count(mark) + 1
+        if count != width and not body.is_skipped(record.text):
+            found.append((record, count))
+    if not found:
+        return []
+    remedy = "Complete or remove the row: the file may have been cut short."
+    if found[0][1] > width:
+        remedy = f"Put values that hold {body.layout.separator!r} in double quotes, and give every column a name."
+        remedy += ' If the comma is a decimal mark, set `decimal: ","`.' if width == 1 else ""
+    described = [
+        (
+            f"The row {quoted(record.text.decode())} has {counted(count, 'field', 'fields')}, not {width}.",
+            body.part.name,
+            record.line,
+        )
+        for record, count in found[:10]
+    ]
+    return first_few(described, len(found), remedy)
+
+
+def _refuse_swallowed_rows(data: bytes, body: _Body, places: Sequence[int], rows: int) -> None:
+    """A stray quote makes one field of the lines that follow, and the parser sees nothing wrong."""
+    start, separator = body.layout.start, body.layout.separator
+    quotes = data.count(b'"', start) if b'"' in data else 0
+    lines = quotes and (data.count(b"\n", start) or data.count(b"\r", start)) + (data[-1:] not in b"\r\n")
+    if not quotes or (lines == rows and quotes % 2 == 0):
+        return
+    quoting = [record for record in body.records(data) if b'"' in record.text]
+    spanning = [record for record in quoting if len(record.lines) > 1]
+    gaps = len(body.layout.names) - 1
+    like_rows = [r for r in spanning if all(line.count(separator.encode()) == gaps for line in r.lines if line)]
+    # Free text may hold line breaks, and by chance look like rows; but not every time, nor in a column in use.
+    if len(like_rows) < len(spanning):
+        like_rows = [r for r in like_rows if any("\n" in body.fields(r.text)[at] for at in places)]
+    stray = [record for record in (*spanning, *quoting[-1:]) if has_stray_quote(record.text, separator)]
+    if faulty := sorted({*stray, *like_rows}, key=lambda record: record.line):
+        raise Refusal(*_stray_quotes(faulty, body))
+
+
+def _stray_quotes(faulty: Sequence[Record], body: _Body) -> list[Problem]:
+    found = [
+        (f"A quote in {quoted(record.lines[0].decode())} is not closed on its line.", body.part.name, record.line)
+        for record in faulty
+    ]
+    return first_few(found, len(found), 'Remove it, or quote the whole value and write the quote twice ("").')
+
+
+def _refuse_repeated_header(columns: dict[str, Column], body: _Body) -> None:
+    """Files joined with `cat` keep their headers, which would pass for a class of their own."""
+    if len(columns) < 2 or any(is_number(name) for name in columns):
+        return
+    echoes = []
+    for name, column in columns.items():
+        echoes.append(to_mask(pc.equal(column, scalar(name))))
+        # Where a column's name is also among its values in other rows, it is just a label.
+        if not echoes[-1].any() or (echoes[-1] != echoes[0]).any():
+            return
+    rows = np.flatnonzero(echoes[0]).tolist()
+    found = [("This row repeats the names of the columns.", body.part.name, line) for line in body(rows[:10])]
+    remedy = "Remove it" + (
+        ", or leave out `columns`." if body.layout.header_line is None else ", or give the separate files as a glob."
+    )
+    raise Refusal(*first_few(found, len(rows), remedy))
+
+
+def _blank(columns: Sequence[Column]) -> Mask:
+    blank = np.ones(len(columns[0]), bool)
+    for column in columns:
+        if blank.any():
+            blank &= (to_numpy(pc.binary_length(column), np.int64) == 0) | to_mask(pc.utf8_is_space(column))
+    return blank

@@ -1,0 +1,133 @@
+"""One file, or all the files of a source, as a table."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evalreport.errors import Problem, Refusal
+from evalreport.inputs.arrays import TEXT, Column, scalar, whole
+from evalreport.inputs.files.content import Content
+from evalreport.inputs.files.delimited import read_delimited
+from evalreport.inputs.files.formats import read_frame, read_json_lines, read_parquet, read_workbook
+from evalreport.inputs.files.parts import Part, find_parts, shown_name
+from evalreport.inputs.files.wanted import Wanted
+from evalreport.inputs.findings import SHOWN, listed, quoted
+from evalreport.inputs.table import FileSpan, Table
+from evalreport.inputs.text import cells_as_text, is_list, normalised
+from evalreport.spec.model import FileOptions, Source
+
+Reader = Callable[[Any, Part, FileOptions, Wanted], Content]
+# By a file's ending. Any other is delimited text.
+_READERS: dict[str, Reader] = {
+    **dict.fromkeys((".parquet", ".parq", ".pq"), read_parquet),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
+}
+
+
+def read_source(source: Source, folder: Path, options: FileOptions, wanted: Wanted, owner: str) -> Table:
+    """Everything that a spec's `path` stands for. `owner` names a DataFrame in messages."""
+    if not isinstance(source, str | Path):
+        name = f"DataFrame of {owner}"
+        content = read_frame(source, name, options, wanted)
+        return _table(name, content, _digest(content), options, wanted)
+    parts, tables, problems = find_parts(source, folder), [], []
+    for part in parts:
+        try:
+            tables.append(read_part(part, options, wanted, may_be_empty=len(parts) > 1))
+        except Refusal as refusal:
+            problems.append(refusal.problems)
+        if len(problems) == SHOWN:
+            break
+    if problems:
+        raise Refusal(*(problem for found in problems for problem in found))
+    return concatenate([table for table in tables if table is not None], shown_name(source))
+
+
+def read_part(part: Part, options: FileOptions, wanted: Wanted, may_be_empty: bool = False) -> Table | None:
+    """One file; None if it has no bytes and may have none, as Spark writes for a partition without rows."""
+    file, sha256 = part.open()
+    with file:
+        if not file.size():
+            if may_be_empty:
+                return None
+            raise Refusal(Problem("The file is empty.", "Check the job that writes it.", part.name))
+        in_path = {normalised(key).casefold() for key, _ in part.constants}
+        in_file = tuple(name for name in wanted.required if normalised(name).casefold() not in in_path)
+        asked = replace(wanted, required=in_file, optional=(*wanted.optional, *wanted.required))
+        content = _READERS.get(part.format, read_delimited)(file, part, options, asked)
+    in_header = {normalised(name).casefold() for name in content.names}
+    constants = {key: value for key, value in part.constants if normalised(key).casefold() not in in_header}
+    columns = {**content.columns, **{key: pa.repeat(scalar(value), content.rows) for key, value in constants.items()}}
+    return _table(
+        part.name, replace(content, names=(*content.names, *constants), columns=columns), sha256, options, wanted
+    )
+
+
+def _table(name: str, content: Content, sha256: str, options: FileOptions, wanted: Wanted) -> Table:
+    header = wanted.header(content.names, name)
+    return Table(
+        name=name,
+        header=header,
+        columns={column: content.columns[column] for column in header.read},
+        files=(FileSpan(name, content.rows, content.lines),),
+        positions=np.arange(content.rows),
+        sha256=sha256,
+        decimal=options.decimal,
+        comma_separated=content.comma_separated,
+    )
+
+
+def concatenate(tables: Sequence[Table], name: str) -> Table:
+    """Whole part files as one table, their columns matched by name. Its SHA-256 is that of the parts' SHA-256s."""
+    if not tables:
+        raise Refusal(Problem("Every file is empty.", "Check the job that writes them.", name))
+    first = tables[0]
+    if len(tables) == 1:
+        return replace(first, name=name)
+    asked_as = {spelling: key for key, spelling in first.header.named.items()}
+    for table in tables:
+        odd = set(first.header.named) ^ set(table.header.named)
+        odd |= (set(first.header.matched) ^ set(table.header.matched)) - {*asked_as, *table.header.named.values()}
+        if odd:
+            message = f"Only one of this file and {first.name} has {listed(sorted(odd))}."
+            raise Refusal(Problem(message, "Give every part the same columns.", table.name))
+    return replace(
+        first,
+        name=name,
+        columns={
+            key: _stacked([table[asked_as.get(key, key)] for table in tables], key, name) for key in first.columns
+        },
+        files=tuple(file for table in tables for file in table.files),
+        positions=np.arange(sum(map(len, tables))),
+        sha256=hashlib.sha256("".join(table.sha256 for table in tables).encode()).hexdigest(),
+        comma_separated=any(table.comma_separated for table in tables),
+    )
+
+
+def _stacked(columns: Sequence[Column], key: str, name: str) -> Column:
+    """Parts may type a column differently, as integers here and floats there. Text loses nothing of either."""
+    if len({column.type for column in columns}) > 1:
+        try:
+            lists = any(map(is_list, columns))
+            columns = [column.cast(pa.large_list(TEXT)) if lists else cells_as_text(column) for column in columns]
+        except pa.ArrowException:
+            message = f"Column {quoted(key)} holds different kinds of value in different parts."
+            raise Refusal(Problem(message, "Write every part with the same types.", name)) from None
+    return pa.chunked_array([whole(column) for column in columns])
+
+
+def _digest(content: Content) -> str:
+    """A DataFrame has no bytes of its own, so the columns in use stand for it."""
+    digest = hashlib.sha256()
+    for name, column in content.columns.items():
+        table, sink = pa.table([whole(column)], names=[name]), pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            writer.write_table(table)
+        digest.update(sink.getvalue())
+    return digest.hexdigest()

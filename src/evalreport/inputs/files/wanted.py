@@ -1,0 +1,99 @@
+"""The columns asked of a file, and finding them in its header."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from evalreport.errors import Problem, Refusal, did_you_mean
+from evalreport.inputs.findings import listed, quoted
+from evalreport.inputs.labels import Matcher
+from evalreport.inputs.table import Header
+from evalreport.inputs.text import normalised
+from evalreport.sample import INVALID
+
+PLACEHOLDER = "{class}"
+HEADER_LINES = 50
+
+
+@dataclass(frozen=True)
+class Wanted:
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    # Each with {class}. Every column that fits one is read.
+    patterns: tuple[str, ...] = ()
+    # The classes, once they are known: they tell a header from a title where only patterns are asked for.
+    classes: tuple[str, ...] = ()
+    everything: bool = False
+    # With label lists and no id, a row of blanks is a row: its lists are empty.
+    blank_rows: bool = False
+
+    def lacking(self, names: Sequence[str]) -> list[str]:
+        """The required columns and the patterns that a header does not hold."""
+        folded = {_folded(name) for name in names}
+        absent = [name for name in self.required if _folded(name) not in folded]
+        return absent + [pattern for pattern in self.patterns if not self._holds(pattern, names)]
+
+    def _holds(self, pattern: str, names: Sequence[str]) -> bool:
+        labels = fitting(pattern, names).values()
+        match = Matcher(self.classes)
+        return any(match(label) != INVALID for label in labels) if self.classes else bool(labels)
+
+    def header(self, names: Sequence[str], file: str, line: int | None = None) -> Header:
+        """Match the wanted columns to a file's: exactly, else ignoring case and outer spaces."""
+        problems = [self._absent(name, names, file, line) for name in self.lacking(names)]
+        by_folded: dict[str, list[str]] = {}
+        for name in names:
+            by_folded.setdefault(_folded(name), []).append(name)
+        named = {}
+        for name in (*self.required, *self.optional):
+            alike = by_folded.get(_folded(name), [])
+            if fits := [name] if name in alike else list(dict.fromkeys(alike)):
+                named[name] = fits[0]
+            if len(fits) > 1:
+                message = f"Column {quoted(name)} could be {listed(fits)}."
+                problems.append(Problem(message, "Spell it in the spec exactly as the file does.", file, line))
+        patterns = (PLACEHOLDER,) if self.everything else self.patterns
+        matched = dict.fromkeys(name for pattern in patterns for name in fitting(pattern, names))
+        header, times = Header(tuple(names), named, tuple(matched)), Counter(names)
+        problems += [
+            Problem(f"{times[name]} columns are named {quoted(name)}.", "Give each a name of its own.", file, line)
+            for name in header.read
+            if times[name] > 1
+        ]
+        if problems:
+            raise Refusal(*problems)
+        return header
+
+    def _absent(self, name: str, names: Sequence[str], file: str, line: int | None) -> Problem:
+        message = f"There is no column {quoted(name)}."
+        if name in self.patterns:
+            such = f", such as {quoted(name.replace(PLACEHOLDER, self.classes[-1]))}" if self.classes else ""
+            message = f"No column fits {quoted(name)}{such}."
+        remedy = f"{did_you_mean(name, names)} The columns are {listed(names, 12) or 'none'}."
+        if line and names and sum(bool(re.fullmatch(r"[\d.,eE+-]+", name)) for name in names) * 2 >= len(names):
+            remedy += " If the file has no header, name its columns with `columns`."
+        return Problem(message, remedy.strip(), file, line)
+
+    def best_header(self, candidates: Iterable[tuple[int, Sequence[str]]]) -> int:
+        """Which of some (line, fields) is the header: the first line that holds the columns, split the finest way.
+
+        Where none does, the nearest miss, for `header` to refuse by name.
+        """
+        ranks = []
+        for line, names in candidates:
+            lacking, filled = len(self.lacking(names)), sum(bool(name.strip()) for name in names)
+            # A title is one field, so of lines that lack as much, one with several is the likelier header.
+            ranks.append((lacking, filled < (2 if lacking or self.everything else 1), line, -len(names)))
+        return ranks.index(min(ranks))
+
+
+def fitting(pattern: str, names: Iterable[str]) -> dict[str, str]:
+    """The columns that fit a pattern, each with the text that stands for {class}."""
+    before, _, after = normalised(pattern).partition(PLACEHOLDER)
+    shape = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE)
+    return {name: fit[1] for name in names if (fit := shape.fullmatch(normalised(name)))}
+
+
+def _folded(name: str) -> str:
+    return normalised(name).casefold()

@@ -1,0 +1,161 @@
+"""Ids: text, kept as 64-bit integers where every one of them is a plain whole number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalreport.inputs.arrays import TEXT, Column, from_numpy, scalar, take, to_mask, to_numpy, whole
+from evalreport.inputs.findings import Findings, quoted
+from evalreport.inputs.numbers import refuse_cells
+from evalreport.inputs.table import Table
+from evalreport.inputs.text import clean_text, encode, single_values
+from evalreport.sample import Codes, Keys, Mask
+
+ABSENT = -1
+# The id column of a plan, and of predictions made from the plan of a dataset that has no id.
+PLAN_ID = "id"
+_MOST_DIGITS = 18
+# Between the columns of an id of several.
+_JOINT = "\x1f"
+_EXACT_BITS = {16: 11, 32: 24, 64: 53}
+
+
+@dataclass(frozen=True)
+class Ids:
+    # int64 or text. Which of the two makes no difference to what any method returns.
+    values: Column
+    blank: Mask
+
+    def __len__(self) -> int:
+        return len(self.blank)
+
+    def take(self, rows: Codes) -> "Ids":
+        return Ids(take(self.values, rows), self.blank[rows])
+
+    def texts(self) -> list[Column]:
+        """Each column of the id, as text."""
+        parts = pc.split_pattern(self.values.cast(TEXT), _JOINT)
+        return [pc.list_slice(parts, at, at + 1).flatten() for at in range(len(parts[0]) if len(self) else 1)]
+
+    def show(self, row: int) -> str:
+        return quoted(str(self.values[int(row)].as_py()).replace(_JOINT, "/"))
+
+    def distinct(self) -> tuple[Codes, "Ids"]:
+        """A code per row, in order of first appearance, and the id of each code."""
+        if self._numeric:
+            numbers = to_numpy(self.values, np.int64)
+            if (numbers[1:] > numbers[:-1]).all() or np.diff(np.sort(numbers)).all():
+                return np.arange(len(self), dtype=np.int32), self
+        codes, values = encode(self.values)
+        blank = np.zeros(len(values), bool)
+        blank[codes[self.blank]] = True
+        return codes, Ids(values, blank)
+
+    def find(self, others: "Ids") -> Codes:
+        """Where each of `others` first is among these ids, or ABSENT."""
+        if self._numeric and others._numeric and len(self):
+            mine, theirs = to_numpy(self.values, np.int64), to_numpy(others.values, np.int64)
+            # Row numbers and other dense ids index a table directly, several times faster than hashing.
+            if (top := int(mine.max()) + 1) <= 4 * len(self):
+                place = np.full(top + 1, ABSENT, np.int32)
+                place[mine[::-1]] = np.arange(len(self), dtype=np.int32)[::-1]
+                return place[np.minimum(theirs, top)]
+        kind = self.values.type if self.values.type == others.values.type else TEXT
+        found = pc.index_in(others.values.cast(kind), value_set=self.values.cast(kind))
+        return np.where(others.blank, ABSENT, to_numpy(found, np.int32, ABSENT))
+
+    def hashes(self) -> Keys:
+        """A hash of each id's text, the same in any file format and among any other ids."""
+        if self._numeric:
+            return _mix(to_numpy(self.values, np.int64).astype(np.uint64))
+        hashes, plain = _text_hashes(self.values), np.flatnonzero(_plain_integers(self.values))
+        hashes[plain] = _mix(to_numpy(take(self.values, plain), np.uint64))
+        return hashes
+
+    @property
+    def _numeric(self) -> bool:
+        return bool(self.values.type == pa.int64())
+
+
+def read_ids(table: Table, columns: Sequence[str], findings: Findings) -> Ids:
+    """The id of each row; with no columns, its position among the data rows, from 1."""
+    if not columns:
+        return Ids(from_numpy(table.positions.astype(np.int64) + 1), np.zeros(len(table), bool))
+    return joined([_column_ids(table, name, findings) for name in columns])
+
+
+def joined(parts: Sequence[Ids]) -> Ids:
+    """Ids of several columns, blank where any is."""
+    if len(parts) == 1:
+        return parts[0]
+    text = pc.binary_join_element_wise(*(part.values.cast(TEXT) for part in parts), scalar(_JOINT))
+    return Ids(text, np.logical_or.reduce([part.blank for part in parts]))
+
+
+def id_text(column: Column) -> Column:
+    """Clean text, where `12.0` is `12`: tools turn whole numbers into floats as soon as one is missing."""
+    if pa.types.is_floating(column.type):
+        # Arrow writes large floats with an exponent.
+        numbers = to_numpy(column, np.float64, np.nan)
+        is_whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < 2**63)
+        digits = from_numpy(np.where(is_whole, numbers, 0).astype(np.int64)).cast(TEXT)
+        return pc.if_else(from_numpy(is_whole), digits, clean_text(column))
+    text = clean_text(column)
+    if to_mask(pc.ascii_is_decimal(text)).all() or not (_bytes(text) == ord(".")).any():
+        return text
+    return pc.replace_substring_regex(text, r"^(-?\d+)\.0+$", r"\1")
+
+
+def _column_ids(table: Table, name: str, findings: Findings) -> Ids:
+    column = single_values(table, name)
+    if pa.types.is_integer(column.type) and not column.null_count:
+        numbers = to_numpy(column, np.int64)
+        if not len(numbers) or (numbers.min() >= 0 and numbers.max() < 10**_MOST_DIGITS):
+            return Ids(from_numpy(numbers), np.zeros(len(table), bool))
+    if pa.types.is_floating(column.type):
+        rounded = np.abs(to_numpy(column, np.float64)) >= 2 ** _EXACT_BITS[column.type.bit_width]
+        fault = "a floating-point number too large to have kept all its digits"
+        refuse_cells(table, name, rounded, fault, "Save the ids as text or as integers.", findings)
+    text = id_text(column)
+    blank = to_numpy(pc.binary_length(text), np.int64) == 0
+    return Ids(text.cast(pa.int64()) if _plain_integers(text).all() else text, blank)
+
+
+def _plain_integers(text: Column) -> Mask:
+    """Which ids read back the same from an int64: `7`, but not `007`."""
+    lengths = to_numpy(pc.binary_length(text), np.int64)
+    padded = to_mask(pc.starts_with(text, "0")) & (lengths > 1)
+    return np.asarray(to_mask(pc.ascii_is_decimal(text)) & (lengths <= _MOST_DIGITS) & ~padded)
+
+
+def _bytes(text: Column) -> np.ndarray[tuple[int], np.dtype[np.uint8]]:
+    return np.frombuffer(text.buffers()[2] or b"", np.uint8)
+
+
+def _text_hashes(text: Column) -> Keys:
+    """Mixes in eight bytes of every id at a time."""
+    text = whole(text)
+    offsets = np.frombuffer(text.buffers()[1], np.int64)[text.offset : text.offset + len(text) + 1]
+    padded = np.concatenate([_bytes(text), np.zeros(8, np.uint8)])
+    words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
+    starts, left = offsets[:-1], np.diff(offsets)
+    hashes, rows = _mix(~left.astype(np.uint64)), np.arange(len(text))
+    while len(rows):
+        spare_bits = (8 * (8 - np.clip(left, 0, 8))).astype(np.uint64)
+        hashes[rows] = _mix(hashes[rows] ^ (words[starts] << spare_bits))
+        more = left > 8
+        rows, starts, left = rows[more], starts[more] + 8, left[more] - 8
+    return hashes
+
+
+def _mix(keys: Keys) -> Keys:
+    """SplitMix64: one-to-one, so different numbers never collide."""
+    keys = keys + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        keys ^= keys >> np.uint64(shift)
+        keys *= np.uint64(factor)
+    keys ^= keys >> np.uint64(31)
+    return keys

@@ -1,0 +1,105 @@
+"""Columns of numbers, with either decimal mark."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalreport.inputs.arrays import Column, from_numpy, scalar, to_mask, to_numpy
+from evalreport.inputs.findings import Findings, quoted
+from evalreport.inputs.table import Table
+from evalreport.inputs.text import cell, cells_as_text, single_values
+from evalreport.sample import Mask, Values
+
+# How R, pandas, Spark, Weka, Excel and databases write a number that is not there.
+_BLANK = r"(?i)^(|na|n/a|#n/a|<na>|-?nan|null|none|\?|\\N)$"
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+_GROUPED = {".": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$", ",": r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"}
+
+
+def read_numbers(table: Table, name: str, findings: Findings) -> tuple[Values, Mask]:
+    """A column's numbers, and which cells are blank. Blank and refused cells are NaN."""
+    column = single_values(table, name)
+    values = _plain_numbers(column, table.decimal)
+    if values is None:
+        values, blank = _written_numbers(table, name, pc.utf8_trim_whitespace(cells_as_text(column)), findings)
+    else:
+        blank = np.isnan(values)
+    infinite = np.isinf(values)
+    if infinite.any():
+        refuse_cells(table, name, infinite, "which is infinite", "Give a finite number.", findings)
+        values = np.where(infinite, np.nan, values)
+    return values, blank
+
+
+def is_blank_text(text: str) -> bool:
+    return bool(re.match(_BLANK, text))
+
+
+def in_precision_of(table: Table, name: str, number: float) -> float:
+    """A number from the spec as the column would hold it, for comparing: float32's 0.7 is just under float64's."""
+    single = table.columns[table.spelling(name)].type == pa.float32() and abs(number) <= float(np.finfo(np.float32).max)
+    return float(np.float32(number)) if single else number
+
+
+def refuse_cells(table: Table, name: str, faulty: Mask, fault: str, remedy: str, findings: Findings) -> None:
+    def describe(row: int) -> str:
+        return f"Column {quoted(table.spelling(name))} holds {quoted(cell(table, name, row))}, {fault}."
+
+    findings.refuse_rows(table, faulty, describe, remedy)
+
+
+def _plain_numbers(column: Column, decimal: str | None) -> Values | None:
+    """The usual case, a column that Arrow can convert as it is."""
+    kind = column.type
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        return to_numpy(column, np.float64, np.nan)
+    if decimal == "," and not pa.types.is_decimal(kind):
+        return None
+    try:
+        return to_numpy(cells_as_text(column), np.float64)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _written_numbers(table: Table, name: str, text: Column, findings: Findings) -> tuple[Values, Mask]:
+    blank = _fits(text, _BLANK)
+    text = pc.replace_substring(text, "−", "-")
+    mark = table.decimal or ("." if table.comma_separated else _evident_mark(table, name, text, findings))
+    if mark is None:
+        return np.full(len(table), np.nan), blank
+    other = "," if mark == "." else "."
+    foreign = to_mask(pc.match_substring(text, other))
+    grouped = _fits(text, _GROUPED[mark]) & foreign if foreign.any() else foreign
+    text = pc.replace_substring(pc.replace_substring(text, other, ""), ",", ".")
+    numeric = _fits(text, _NUMBER)
+    # The other mark may set off thousands, but only once the spec has said which is which.
+    marked = numeric & foreign & ~(grouped & (table.decimal is not None))
+    remedy = f'If "{other}" is the decimal mark of this file, set `decimal: "{other}"` for it.'
+    if (marked & grouped).any():
+        remedy += f' If it sets off thousands, set `decimal: "{mark}"`.'
+    refuse_cells(table, name, marked, f'which is no number where "{mark}" is the decimal mark', remedy, findings)
+    remedy = "Correct the value, or leave it blank and set `missing: drop`."
+    refuse_cells(table, name, ~numeric & ~blank, "which is not a number", remedy, findings)
+    return to_numpy(pc.if_else(from_numpy(numeric & ~marked), text, scalar("nan")), np.float64), blank
+
+
+def _evident_mark(table: Table, name: str, text: Column, findings: Findings) -> str | None:
+    """The decimal mark that a column's own values prove; None, with a refusal, if they leave it open."""
+    commas = _fits(text, r"^[+-]?[\d.]*,[\d,.eE+-]*$")
+    if not commas.any():
+        return "."
+    if _fits(text, r"\.").any() or _fits(text, ",.*,").any():
+        fault = "in a column where it is not clear which mark is the decimal one"
+    elif _fits(text, _THOUSANDS)[commas].all():
+        fault = "where the comma could be a decimal mark or set off thousands"
+    else:
+        return ","
+    refuse_cells(table, name, commas, fault, 'Set `decimal: ","` or `decimal: "."` for this file.', findings)
+    return None
+
+
+def _fits(text: Column, pattern: str) -> Mask:
+    return to_mask(pc.match_substring_regex(text, pattern))

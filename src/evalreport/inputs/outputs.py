@@ -1,0 +1,127 @@
+"""Reading one model's columns, with the spec's rules for blank and invalid values."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from evalreport.inputs.class_columns import read_matrix
+from evalreport.inputs.findings import Findings, quoted
+from evalreport.inputs.label_lists import read_flags, read_label_lists
+from evalreport.inputs.labels import Matcher
+from evalreport.inputs.numbers import in_precision_of
+from evalreport.inputs.selection import DROP_REMEDY
+from evalreport.inputs.table import Table
+from evalreport.inputs.targets import no_class
+from evalreport.inputs.text import Labels, cell, read_labels
+from evalreport.sample import INVALID, Codes, Mask, Values
+from evalreport.spec.model import Spec
+
+_INVALID_REMEDY = "Correct it, or set `invalid: wrong` to count it as an error."
+
+
+@dataclass
+class LabelCounts:
+    """How a model's predicted labels fared. The counts of a dataset's parts add up."""
+
+    valid: int = 0
+    invalid: Counter[str] = field(default_factory=Counter)
+    # Blank or absent, and counted as wrong.
+    missing: int = 0
+
+
+class OutputReader:
+    """Reads columns of one model's table, keeping track of the lines that a blank drops."""
+
+    def __init__(self, spec: Spec, table: Table, classes: tuple[str, ...], findings: Findings) -> None:
+        self.spec, self.table, self.classes, self.findings = spec, table, classes, findings
+        self.dropped: Mask = np.zeros(len(table), bool)
+        self.counts = LabelCounts()
+
+    def numbers(self, names: Sequence[str]) -> Values:
+        """Rows by columns."""
+        matrix, blank = read_matrix(self.table, names, self.findings)
+        self._blanks(blank, names, lambda row: int(np.isnan(matrix[row]).argmax()), may_be_wrong=False)
+        return matrix
+
+    def probabilities(self, names: Sequence[str]) -> Values:
+        matrix = self.numbers(names)
+
+        def describe(row: int) -> str:
+            name = names[int(((matrix[row] < 0) | (matrix[row] > 1)).argmax())]
+            return f"{self._holds(name, row)}, but a probability lies between 0 and 1."
+
+        if not (matrix.min(initial=0) >= 0 and matrix.max(initial=0) <= 1):
+            remedy = "For margins, logits or percentages, name the column under `score`."
+            self.findings.refuse_rows(self.table, ((matrix < 0) | (matrix > 1)).any(axis=1), describe, remedy)
+        return matrix
+
+    def labels(self, name: str) -> Labels:
+        labels = read_labels(self.table, name)
+        self._blanks(labels.blank, [name], lambda _: 0, may_be_wrong=bool(self.classes))
+        return labels
+
+    def class_codes(self, name: str) -> Codes:
+        labels = self.labels(name)
+        codes = labels.map(Matcher(self.classes), np.int32)
+        invalid = (codes == INVALID) & ~labels.blank
+        self._count(labels, codes != INVALID, invalid)
+        if self._refuses_invalid:
+            self.findings.refuse_rows(
+                self.table, invalid, lambda row: no_class(self.table, name, labels[row], self.classes), _INVALID_REMEDY
+            )
+        return codes
+
+    def label_lists(self, name: str, separator: str | None) -> tuple[Mask, Mask]:
+        """Rows by classes, and the rows that hold a label that is no class."""
+        lists = read_label_lists(self.table, name, separator, self.findings)
+        matrix, unknown = lists.matrix(self.classes)
+        self._count(lists.labels, ~unknown, unknown)
+        if self._refuses_invalid:
+            self.findings.refuse_rows(
+                self.table,
+                lists.rows_with(unknown),
+                lambda row: no_class(self.table, name, lists.first_in(row, unknown), self.classes),
+                _INVALID_REMEDY,
+            )
+        return matrix, lists.rows_with(unknown)
+
+    def flags(self, names: list[str]) -> tuple[Mask, Mask]:
+        """Rows by classes, and the blank cells."""
+        flags, blank = read_flags(self.table, names, self.findings)
+        self._blanks(blank.any(axis=1), names, lambda row: int(blank[row].argmax()), may_be_wrong=True)
+        return flags, blank
+
+    def at_least(self, values: Values, names: Sequence[str], threshold: float) -> Mask:
+        return np.asarray(values >= [in_precision_of(self.table, name, threshold) for name in names])
+
+    @property
+    def _refuses_invalid(self) -> bool:
+        return (self.spec.invalid or ("refuse" if self.spec.task == "binary" else "wrong")) == "refuse"
+
+    def _count(self, labels: Labels, valid: Mask, invalid: Mask) -> None:
+        self.counts.valid += int(valid.sum())
+        self.counts.invalid.update(Labels(labels.codes[invalid], labels.values).counts())
+
+    def _blanks(self, blank: Mask, names: Sequence[str], column_of: Callable[[int], int], may_be_wrong: bool) -> None:
+        policy = self.spec.missing.predictions
+        if policy == "drop":
+            self.dropped |= blank
+        elif policy == "wrong" and may_be_wrong:
+            self.counts.missing += int(blank.sum())
+        else:
+            remedy = "Only a missing label can count as wrong. " * (policy == "wrong") + DROP_REMEDY
+            self.findings.refuse_rows(
+                self.table, blank, lambda row: is_blank(self.table, names[column_of(row)], row), remedy
+            )
+
+    def _holds(self, name: str, row: int) -> str:
+        return f"Column {quoted(self.table.spelling(name))} holds {quoted(cell(self.table, name, row))}"
+
+
+def is_blank(table: Table, name: str, row: int) -> str:
+    written = cell(table, name, row)
+    return f"Column {quoted(table.spelling(name))} " + (
+        f"holds {quoted(written)}, a missing value." if written else "is blank."
+    )

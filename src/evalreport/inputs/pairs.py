@@ -1,0 +1,146 @@
+"""The (row, split) pairs that every model must have, and the rules of k-fold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.errors import Problem
+from evalreport.inputs.arrays import first_places, from_numpy
+from evalreport.inputs.findings import Findings, listed, quoted
+from evalreport.inputs.joining import Joined, split_labels
+from evalreport.inputs.ledger import Ledger
+from evalreport.inputs.model_rows import ModelRows
+from evalreport.inputs.selection import DROP_REMEDY, Selection
+from evalreport.inputs.text import Crossing, cross, encode
+from evalreport.inputs.truth import Truth
+from evalreport.sample import Codes, Mask
+from evalreport.spec.model import Spec
+
+Splits = tuple[tuple[str, ...], ...]
+_SAME_SPLITS = (
+    "Every model must be tested on the same rows in the same splits: `evalreport split` writes a plan to share."
+)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Pairs in order of split and then row. A pair's key is its split times the number of rows, plus its row."""
+
+    splits: Splits
+    keys: Codes
+    split: Codes
+    rows: Codes
+    lines: Codes
+    # By model: which pairs it has.
+    held: Mapping[str, Mask]
+
+    def split_name(self, at: int) -> str:
+        return quoted("/".join(self.splits[self.split[at]]))
+
+
+def fixed_pairs(selection: Selection, models: Mapping[str, ModelRows]) -> Pairs:
+    """Every row, once."""
+    rows, held = np.arange(len(selection)), {model: np.zeros(len(selection), bool) for model in models}
+    for model, given in models.items():
+        held[model][selection.row_of_line[given.lines]] = True
+    return Pairs(((),), rows, np.zeros(len(rows), np.int32), rows, selection.first_line, held)
+
+
+def split_pairs(spec: Spec, selection: Selection, models: Mapping[str, ModelRows], splits: Splits) -> Pairs:
+    """The pairs that any model has, or that the dataset's own columns give to one of those splits."""
+    sources = [(given.splits.codes_in(splits), given.lines) for given in models.values()]
+    if all(column in selection.table for column in spec.validation.split):
+        codes = cross([split_labels(selection.table, column) for column in spec.validation.split]).codes_in(splits)
+        sources.append((codes[codes >= 0], np.flatnonzero(codes >= 0)))
+    keys = [codes.astype(np.int64) * len(selection) + selection.row_of_line[lines] for codes, lines in sources]
+    union, first = np.unique(np.concatenate(keys), return_index=True)
+    held = {model: np.zeros(len(union), bool) for model in models}
+    for model, own in zip(models, keys, strict=False):
+        held[model][np.searchsorted(union, own)] = True
+    split, rows = np.divmod(union, max(len(selection), 1))
+    return Pairs(
+        splits, union, split.astype(np.int32), rows, np.concatenate([lines for _, lines in sources])[first], held
+    )
+
+
+def check_tested_once(joined: Joined, selection: Selection, findings: Findings) -> None:
+    rows, names = selection.row_of_line[joined.lines], joined.splits.values
+    first = _first_in_repeat(joined.splits, rows, len(selection))
+
+    def describe(at: int) -> str:
+        folds = ["/".join(names[joined.splits.codes[line]]) for line in (first[at], at)]
+        return f"The id {selection.ids.show(rows[at])} is tested in both fold {listed(folds)}."
+
+    remedy = "k-fold tests each row once per repeat. Name the repeat's column too, as in `split: [repeat, fold]`."
+    findings.refuse_rows(joined.table, first != np.arange(len(rows)), describe, remedy)
+
+
+def check_same_splits(
+    spec: Spec, pairs: Pairs, models: Mapping[str, ModelRows], selection: Selection, kept: Mask, findings: Findings
+) -> None:
+    """Refuse models that were split differently, which `missing` must not hide. A lost row or line is its matter."""
+    kfold = spec.validation.scheme == "kfold"
+    one_has_all = any(held[kept[pairs.rows]].all() for held in pairs.held.values())
+    # Under k-fold, pairs are alike if they put a row in one repeat; otherwise, if they hold the same row.
+    alike = _first_in_repeat(Crossing(pairs.split, pairs.splits), pairs.rows, len(selection)) if kfold else pairs.rows
+    for model, held in pairs.held.items():
+        file = models[model].file
+        lacking = set(pairs.split[kept[pairs.rows]].tolist()) - set(pairs.split[held].tolist())
+        if lacking and not findings.partial:
+            names = ["/".join(pairs.splits[split]) for split in sorted(lacking)]
+            findings.problems.append(
+                Problem(f"Model {quoted(model)} has no split {listed(names)}.", _SAME_SPLITS, file)
+            )
+        elif kfold or not one_has_all or spec.missing.predictions == "refuse":
+            elsewhere = ~held & kept[pairs.rows] & np.isin(alike, alike[held])
+            findings.refuse_rows(
+                selection.table.take(pairs.lines),
+                elsewhere,
+                lambda at, file=file: (
+                    f"The id {selection.ids.show(pairs.rows[at])} is tested in split {pairs.split_name(at)} in another file, but not in {file}."
+                ),  # type: ignore[misc]
+                _SAME_SPLITS,
+            )
+
+
+def check_every_repeat(
+    spec: Spec, pairs: Pairs, files: Sequence[str], selection: Selection, ledger: Ledger, findings: Findings
+) -> None:
+    """Under k-fold, a row that some repeat tests for no model is missing."""
+    repeats = {name[:-1] for name in pairs.splits}
+    lacking = ledger.kept & (np.bincount(pairs.rows, minlength=len(selection)) < max(len(repeats), 1))
+
+    def describe(row: int) -> str:
+        untested = sorted(repeats - {pairs.splits[split][:-1] for split in pairs.split[pairs.rows == row]})
+        where = f" in repeat {quoted('/'.join(untested[0]))}" if untested and untested[0] else ""
+        return f"The id {selection.ids.show(row)} has no prediction{where} in {', '.join(dict.fromkeys(files))}."
+
+    if spec.missing.predictions != "drop":
+        remedy = f"k-fold tests each row once per repeat. {DROP_REMEDY}"
+        findings.refuse_rows(selection.table.take(selection.first_line), lacking, describe, remedy)
+    ledger.leave_out(
+        lacking, "have no prediction in some repeat" if len(repeats) > 1 else "have no prediction", dropped=True
+    )
+
+
+def check_groups(pairs: Pairs, truth: Truth, kept: Mask, findings: Findings) -> None:
+    if truth.groups is None:
+        return
+    groups, lines, split = truth.groups, pairs.lines[kept[pairs.rows]], pairs.split[kept[pairs.rows]]
+    first = _first_in_repeat(Crossing(split, pairs.splits), groups.distinct()[0][lines], len(groups))
+
+    def describe(at: int) -> str:
+        folds = ["/".join(pairs.splits[split[pair]]) for pair in (first[at], at)]
+        return f"The group {groups.show(lines[at])} has rows in both fold {listed(folds)}."
+
+    remedy = "The model was then tested on a group that it was trained on. Split by group, as `evalreport split` does."
+    findings.refuse_rows(truth.selection.table.take(lines), split != split[first], describe, remedy)
+
+
+def _first_in_repeat(splits: Crossing, members: Codes, count: int) -> Codes:
+    """For each entry, the first that has the same member (a row or a group) in the same repeat."""
+    repeats: dict[tuple[str, ...], int] = {}
+    repeat = np.array([repeats.setdefault(name[:-1], len(repeats)) for name in splits.values], np.int64)[splits.codes]
+    codes, distinct = encode(from_numpy(repeat * count + members))
+    return first_places(codes, len(distinct))[codes]

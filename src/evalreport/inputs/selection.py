@@ -1,0 +1,123 @@
+"""A dataset's rows after `where`, and who they are.
+
+A file has lines, and a dataset has rows. They differ where the file repeats an id for each split that tests it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.errors import Problem, Refusal, did_you_mean
+from evalreport.inputs.arrays import first_places
+from evalreport.inputs.findings import Findings, listed, quoted
+from evalreport.inputs.ids import Ids, joined, read_ids
+from evalreport.inputs.labels import meaning, naturally
+from evalreport.inputs.roles import row_columns
+from evalreport.inputs.table import Table
+from evalreport.inputs.text import is_list, read_labels
+from evalreport.inputs.where import describe_rule, kept_by_where
+from evalreport.results import LeftOut
+from evalreport.sample import Codes
+from evalreport.spec.model import Dataset, Spec
+
+DROP_REMEDY = "To leave such rows out, set `missing: drop`."
+REPEAT_REMEDY = "Keep one row for each id, or list in `id` all the columns that tell rows apart."
+SPLIT_REMEDY = " If each belongs to another split, name that column in `validation.split`."
+
+
+@dataclass(frozen=True)
+class Selection:
+    # The lines that `where` keeps and that have an id, and the row of each.
+    table: Table
+    row_of_line: Codes
+    # Per row.
+    ids: Ids
+    first_line: Codes
+    # The lines of the whole file, those left out already, and their ids.
+    file_lines: int
+    left_out: tuple[LeftOut, ...]
+    other_ids: Ids
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def select(spec: Spec, name: str, table: Table, findings: Findings) -> Selection:
+    dataset = spec.datasets[name]
+    ids, inside = read_ids(table, dataset.id, findings), kept_by_where(table, dataset, findings)
+    nameless = ids.blank & inside
+    if spec.missing.targets == "refuse":
+        findings.refuse_rows(table, nameless, lambda _: f"The id {listed(dataset.id)} is blank.", DROP_REMEDY)
+    left_out = (
+        LeftOut(reason="are outside `where`", rows=int((~inside).sum()), dropped=False),
+        LeftOut(reason="have a blank id", rows=int(nameless.sum()), dropped=True),
+    )
+    lines = np.flatnonzero(inside & ~nameless)
+    kept, line_ids = table.take(lines), ids if len(lines) == len(table) else ids.take(lines)
+    row_of_line, row_ids = line_ids.distinct()
+    repeats = len(row_ids) < len(kept)
+    first_line = first_places(row_of_line, len(row_ids)) if repeats else row_of_line
+    selection = Selection(
+        kept, row_of_line, row_ids, first_line, len(table), left_out, ids.take(np.flatnonzero(~inside))
+    )
+    if repeats:
+        _check_repeats(spec, dataset, selection, line_ids, findings)
+    return selection
+
+
+def refuse_if_empty(dataset: Dataset, table: Table, selection: Selection) -> None:
+    if len(selection):
+        return
+    if not len(table):
+        raise Refusal(Problem("The file has no rows.", "Check the job that writes it.", table.name))
+    if selection.left_out[0].rows < len(table):
+        raise Refusal(Problem("Every row has a blank id.", "Check `id`.", table.name))
+    rules, hints = " and ".join(describe_rule(*rule) for rule in dataset.where.items()), []
+    for column, rule in dataset.where.items():
+        values = naturally(read_labels(table, column).values[:1000])
+        hints.append(f"Column {quoted(column)} holds {listed(values, 5)}.")
+        if isinstance(rule, tuple):
+            hints += [did_you_mean(value, values) for value in rule if value not in values]
+    raise Refusal(Problem(f"`where` keeps no row: none has {rules}.", " ".join(filter(None, hints)), table.name))
+
+
+def refuse_repeated(table: Table, codes: Codes, ids: Ids, per_split: bool, remedy: str, findings: Findings) -> bool:
+    """Refuse each line whose code an earlier line has, and tell whether there was one."""
+    first = first_places(codes, int(codes.max(initial=0)) + 1)[codes]
+
+    def describe(line: int) -> str:
+        (file, at), (own_file, _) = table.places([int(first[line]), line])
+        place = ", ".join(filter(None, (file if file != own_file else "", at and f"line {at}")))
+        return f"The id {ids.show(line)} is repeated{' in its split' * per_split} (first at {place})."
+
+    repeated = first != np.arange(len(codes))
+    findings.refuse_rows(table, repeated, describe, remedy)
+    return bool(repeated.any())
+
+
+def _check_repeats(spec: Spec, dataset: Dataset, selection: Selection, line_ids: Ids, findings: Findings) -> None:
+    table = selection.table
+    splits = [read_ids(table, [column], findings) for column in spec.validation.split if column in table]
+    remedy = REPEAT_REMEDY + ("" if spec.validation.split else SPLIT_REMEDY)
+    if refuse_repeated(table, joined([line_ids, *splits]).distinct()[0], line_ids, bool(splits), remedy, findings):
+        return
+    for column in row_columns(spec, dataset):
+        _check_constant(selection, column, findings)
+
+
+def _check_constant(selection: Selection, column: str, findings: Findings) -> None:
+    if is_list(selection.table[column]):
+        return
+    labels, first = read_labels(selection.table, column), selection.first_line[selection.row_of_line]
+    meanings: dict[object, int] = {}
+    codes = labels.map(lambda label: meanings.setdefault(meaning(label), len(meanings)), np.int32)
+
+    def describe(line: int) -> str:
+        return (
+            f"The id {selection.ids.show(selection.row_of_line[line])} has {quoted(labels[line])} in column "
+            f"{quoted(column)} here, and {quoted(labels[first[line]])} in another split."
+        )
+
+    findings.refuse_rows(
+        selection.table, codes != codes[first], describe, "An id must mean the same row in every split."
+    )

@@ -1,0 +1,90 @@
+"""The rows that a dataset's `where` keeps."""
+
+import re
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pyarrow.compute as pc
+
+from evalreport.inputs.findings import Findings, quoted
+from evalreport.inputs.labels import is_number, meaning
+from evalreport.inputs.numbers import in_precision_of, read_numbers, refuse_cells
+from evalreport.inputs.table import Table
+from evalreport.inputs.text import clean_text, labels_of, normalised, read_labels, single_values
+from evalreport.sample import Mask
+from evalreport.spec.model import Dataset, Range
+
+BLANK = "(blank)"
+_DAY = len("2024-01-31")
+
+
+def kept_by_where(table: Table, dataset: Dataset, findings: Findings) -> Mask:
+    kept = np.ones(len(table), bool)
+    for name, rule in dataset.where.items():
+        if not isinstance(rule, Range):
+            kept &= _among(table, name, rule)
+        elif is_number(rule.min or rule.max or "0"):
+            kept &= _between_numbers(table, name, rule, findings)
+        else:
+            kept &= _between_dates(table, name, rule, findings)
+    return kept
+
+
+def describe_rule(name: str, rule: tuple[str, ...] | Range) -> str:
+    if isinstance(rule, Range):
+        return " ".join(filter(None, (quoted(name), rule.min and f"from {rule.min}", rule.max and f"up to {rule.max}")))
+    return f"{quoted(name)} of {' or '.join(map(quoted, rule))}"
+
+
+def _among(table: Table, name: str, asked: tuple[str, ...]) -> Mask:
+    labels = read_labels(table, name)
+    exact = {normalised(value) for value in asked} | ({""} if BLANK in asked else set())
+    # `eu` finds `EU` only where the column holds no `eu`; but 1 always finds 1.0, and never the code 001.
+    loose = {meaning(value) for value in exact if value not in labels.values or _is_plain_number(value)}
+    return labels.map(lambda value: value in exact or (meaning(value) in loose and not _is_code(value)), bool)
+
+
+def _is_code(value: str) -> bool:
+    return bool(re.match(r"0\d", value)) and is_number(value)
+
+
+def _is_plain_number(value: str) -> bool:
+    return is_number(value) and not _is_code(value)
+
+
+def _between_numbers(table: Table, name: str, rule: Range, findings: Findings) -> Mask:
+    values, _ = read_numbers(table, name, findings)
+    low, high = (in_precision_of(table, name, float(end)) for end in (rule.min or "-inf", rule.max or "inf"))
+    return (values >= low) & (values <= high)
+
+
+def _between_dates(table: Table, name: str, rule: Range, findings: Findings) -> Mask:
+    text = clean_text(single_values(table, name))
+    if all(len(end) <= _DAY for end in (rule.min, rule.max) if end):
+        text = pc.utf8_slice_codeunits(text, 0, _DAY)
+    labels = labels_of(text)
+    moments = {value: _moment(value) for value in labels.values}
+    unreadable = labels.map(lambda value: bool(value) and moments[value] is None, bool)
+    refuse_cells(table, name, unreadable, "which is no ISO date", "Write dates as 2024-01-31.", findings)
+    return labels.map(lambda value: _is_within(moments[value], rule), bool)
+
+
+def _is_within(moment: datetime | None, rule: Range) -> bool:
+    if moment is None:
+        return False
+    return (not rule.min or _since(rule.min, moment) >= 0) and (not rule.max or _since(rule.max, moment) <= 0)
+
+
+def _since(end: str, moment: datetime) -> float:
+    """How long after an end of the range a moment is. An end without a time is its whole day."""
+    if len(end) <= _DAY:
+        return (moment.date() - date.fromisoformat(end)).days
+    return (moment - (_moment(end) or moment)).total_seconds()
+
+
+def _moment(text: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
