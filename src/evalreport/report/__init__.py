@@ -1,1 +1,17 @@
 """Results as a report: figures, pages and exports."""
+
+from typing import TYPE_CHECKING
+
+from evalreport.progress import Progress, silent
+from evalreport.results import Results
+
+if TYPE_CHECKING:
+    from evalreport.report.document import Report as Report
+
+
+def render(results: Results, progress: Progress = silent) -> "Report":
+    """Draw the figures and the HTML page. The PDF is laid out when asked for."""
+    # Here, so that a run which only exports never loads matplotlib.
+    from evalreport.report.document import Report
+
+    return Report(results, progress)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from jinja2 import ChoiceLoader, DictLoader, PackageLoader, PrefixLoader, StrictUndefined, select_autoescape
+from jinja2 import ChoiceLoader, FunctionLoader, PackageLoader, PrefixLoader, StrictUndefined, select_autoescape
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel
 
@@ -13,16 +13,19 @@ from evalreport.results import Slice
 
 class Sandbox(ImmutableSandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        # Records give their fields only: pydantic's own methods read files and unpickle.
-        inherited = isinstance(obj, BaseModel) and attr in vars(BaseModel)
-        return not inherited and super().is_safe_attribute(obj, attr, value)
+        # Records give their data only: their methods lead to reading and writing files, and to unpickling.
+        machinery = isinstance(obj, BaseModel) and (callable(value) or attr in vars(BaseModel))
+        return not machinery and super().is_safe_attribute(obj, attr, value)
 
 
 def environment(overrides: Mapping[str, str] | None = None) -> Sandbox:
     """The built-in templates under any of the same name in `overrides`, which reach them as `default/NAME`."""
     built_in = PackageLoader("evalreport")
+    sources = overrides or {}
+    # The name is given as the file's, so that a traceback shows it.
+    own = FunctionLoader(lambda name: (sources[name], name, None) if name in sources else None)
     sandbox = Sandbox(
-        loader=ChoiceLoader([DictLoader(overrides or {}), built_in, PrefixLoader({"default": built_in})]),
+        loader=ChoiceLoader([own, built_in, PrefixLoader({"default": built_in})]),
         autoescape=select_autoescape(("html", "xml", "svg")),
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -31,6 +34,8 @@ def environment(overrides: Mapping[str, str] | None = None) -> Sandbox:
     )
     sandbox.filters.update(
         amount=numbers.format_count,
+        rate=numbers.format_rate,
+        plain_digits=numbers.digits_for_numbers,
         share=numbers.format_share,
         p_value=numbers.format_p,
         threshold=numbers.format_threshold,

@@ -52,8 +52,15 @@ class Digits:
 def digits_for(estimates: Iterable[Estimate | None]) -> Digits:
     """The precision for one metric's values across models, classes or slices."""
     known = [(each.value, each.low, each.high) for each in estimates if each and each.value is not None]
-    values = sorted({value for value, _, _ in known})
-    widths = _widths((low, high) for _, low, high in known)
+    return _digits([value for value, _, _ in known], _widths((low, high) for _, low, high in known))
+
+
+def digits_for_numbers(values: Iterable[float]) -> Digits:
+    """The precision for values that have no intervals."""
+    return _digits(list(values), [])
+
+
+def _digits(values: list[float], widths: list[float]) -> Digits:
     least = _places_of(max(map(abs, values), default=0), significant=2 if widths else 3)
     places = max(least, _supported(widths)) if widths else least
     # A nearly perfect value must not read as a perfect one.
@@ -81,6 +88,11 @@ def format_p(p_value: float | None) -> str:
     if p_value is None:
         return MISSING
     return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def format_rate(rate: float | None) -> str:
+    """A number from 0 to 1 in three places, and more if those would make it look like either end."""
+    return Digits(_telling_apart(sorted({0.0, rate or 0.0, 1.0}), 3, spare=3)).plain(rate)
 
 
 def format_count(count: float) -> str:

@@ -7,16 +7,26 @@ from functools import cached_property
 from typing import Any
 
 from evalreport.report.numbers import Digits, digits_for
-from evalreport.results import Basis, Comparison, DatasetSummary, Definition, MetricRecord, Results, Slice, Verdict
+from evalreport.report.styles import STYLES, UNDRAWN, Style
+from evalreport.results import (
+    Basis,
+    Comparison,
+    Curve,
+    DatasetSummary,
+    Definition,
+    MetricRecord,
+    Results,
+    Slice,
+    Verdict,
+)
 
-# As many models as there are colours and line styles that can be told apart.
-MOST_DRAWN = 12
 # Each of these gets its own figures; the others are in the tables.
 MOST_DETAILED = 4
+MOST_CLASS_CURVES = 10
 
 _BY_DATASET = (
     "verdicts", "metrics", "comparisons", "curves", "dominance", "operating_points", "matrices", "reliability",
-    "score_distributions", "residuals", "clusterings", "distributions", "trends",
+    "score_distributions", "residuals", "clusterings", "distributions", "trends", "gates",
 )  # fmt: skip
 
 
@@ -63,8 +73,18 @@ class DatasetView:
         """The model's difference from the baseline, or from `against`."""
         return self._comparisons.get((model, against or self.results.baseline, metric, class_, _key(slice)))
 
+    def records(self, models: Iterable[str], metric: str) -> list[MetricRecord]:
+        return [record for model in models if (record := self.record(model, metric))]
+
+    def comparisons(self, models: Iterable[str], metric: str) -> list[Comparison]:
+        return [pair for model in models if (pair := self.comparison(model, metric))]
+
     def digits(self, metric: str) -> Digits:
-        return digits_for(self.record(model, metric) for model in self.review.models)
+        return digits_for(self.records(self.review.models, metric))
+
+    def is_best(self, model: str, metric: Definition) -> bool:
+        own, best = (self.value(each, metric.name) for each in (model, self.ordered_by(metric)[0]))
+        return own is not None and merit(metric, own) == merit(metric, best)
 
     def ordered_by(self, metric: Definition) -> list[str]:
         """The models, best first."""
@@ -88,6 +108,24 @@ class DatasetView:
         """Those of the exhibits whose model the figures have room for."""
         return [each for each in exhibits if each.model in self.review.drawn]
 
+    def curves(self, average: str | None = None) -> list[Curve]:
+        """One curve for each drawn model: a binary task's own, or an average over classes."""
+        whole = (curve for curve in self.results.curves if curve.class_ is None and curve.split is None)
+        return self.drawn(curve for curve in whole if curve.average == average)
+
+    def class_curves(self, model: str) -> list[Curve]:
+        """One-vs-rest curves in class order; where classes are many, those of the lowest average precision."""
+        own = [c for c in self.results.curves if c.model == model and c.class_ is not None and c.split is None]
+        kept = {curve.class_ for curve in sorted(own, key=lambda curve: curve.average_precision)[:MOST_CLASS_CURVES]}
+        return [curve for curve in own if curve.class_ in kept]
+
+    def split_curves(self, model: str) -> list[Curve]:
+        return [c for c in self.results.curves if c.model == model and c.class_ is None and c.split is not None]
+
+    def split_values(self, model: str, metric: str) -> list[float]:
+        records = (self.record(model, metric, basis="split", split=split) for split in self.summary.splits)
+        return [record.value for record in records if record and record.value is not None]
+
     @cached_property
     def class_metrics(self) -> list[Definition]:
         """The metrics that have a value for each class."""
@@ -96,8 +134,8 @@ class DatasetView:
 
     @property
     def positive_share(self) -> float | None:
-        rows = self.summary.class_rows
-        return rows[-1] / sum(rows) if self.summary.positive is not None and sum(rows) else None
+        total: int = sum(self.summary.class_rows)
+        return self.summary.class_rows[-1] / total if self.summary.positive is not None and total else None
 
     @cached_property
     def _records(self) -> dict[tuple[object, ...], MetricRecord]:
@@ -162,5 +200,8 @@ class Review:
     @cached_property
     def drawn(self) -> list[str]:
         """The models that figures show, in the spec's order."""
-        kept = sorted(self.ranked, key=lambda model: model != self.results.baseline)[:MOST_DRAWN]
+        kept = sorted(self.ranked, key=lambda model: model != self.results.baseline)[: len(STYLES)]
         return [model for model in self.models if model in kept]
+
+    def style(self, model: str) -> Style:
+        return STYLES[self.drawn.index(model)] if model in self.drawn else UNDRAWN

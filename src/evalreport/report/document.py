@@ -1,0 +1,59 @@
+"""Results as a page: one set of templates, rendered once for the screen and once for print."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from evalreport.progress import Progress, silent
+from evalreport.report.environment import environment
+from evalreport.report.look import blaming_templates, refuse_fetches, unused_templates
+from evalreport.report.pdf import write_pdf
+from evalreport.report.review import Review
+from evalreport.report.sections import sections_of
+from evalreport.report.toolkit import equip
+from evalreport.report.wording import word_verdict, word_watch
+from evalreport.results import Results, Section
+
+Medium = Literal["screen", "print"]
+
+# The rows of a long table. Each costs the PDF engine several milliseconds.
+_ROW_LIMITS: dict[Medium, int] = {"screen": 300, "print": 48}
+# Control characters, and those that would reverse the text after them.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+class Report:
+    def __init__(self, results: Results, progress: Progress = silent) -> None:
+        refuse_fetches(results.look)
+        self._results, self._progress = results, progress
+        self._sections = sections_of(results)
+        self._templates = environment(results.look.templates)
+        review = Review(results)
+        with blaming_templates(results.look):
+            verdict, watch = word_verdict(review, self._templates), word_watch(review, self._templates)
+        equip(self._templates, review)
+        self._templates.globals.update(sections=self._sections, verdict=verdict, watch=watch)
+        self.html = self._page("screen", progress)
+        # `pdf` adds those about fonts.
+        self.warnings: tuple[str, ...] = tuple(unused_templates(results.look))
+
+    def pdf(self, results_json: bytes) -> bytes:
+        """The report as PDF/A-3b, with the spec and `results_json` attached."""
+        self._progress("Laying out the PDF", 0, 1)
+        document, warnings = write_pdf(self._page("print", silent), self._results, results_json)
+        self._progress("Laying out the PDF", 1, 1)
+        self.warnings = tuple(dict.fromkeys((*self.warnings, *warnings)))
+        return document
+
+    def _page(self, medium: Medium, progress: Progress) -> str:
+        with blaming_templates(self._results.look):
+            page = self._templates.get_template("report.html").render(
+                medium=medium, row_limit=_ROW_LIMITS[medium], each_section=self._each_section(progress)
+            )
+        return _UNPRINTABLE.sub("\ufffd", page)
+
+    def _each_section(self, progress: Progress) -> Iterator[Section]:
+        for done, section in enumerate(self._sections):
+            progress("Drawing the report", done, len(self._sections))
+            yield section
+        progress("Drawing the report", len(self._sections), len(self._sections))

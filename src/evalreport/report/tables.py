@@ -1,0 +1,141 @@
+"""The arithmetic behind tables: which rows to show, in what order, and where a row's small plot puts its marks."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from evalreport.report.numbers import Digits, Estimate, digits_for
+from evalreport.report.review import DatasetView, merit
+from evalreport.report.styles import STYLES, Style
+from evalreport.results import ClassMatrix, Comparison, Curve, Definition, MetricRecord, Slice, TrendPoint
+
+Item = TypeVar("Item")
+# Characters of interval text that fit across the page beside a column of names.
+_PAGE_WIDTH = 104
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The horizontal axis shared by the small plots in a table's rows."""
+
+    low: float
+    high: float
+
+    def at(self, number: float) -> float:
+        """From 4 to 96, which leaves room for a marker at either end."""
+        return round(4 + 92 * (number - self.low) / (self.high - self.low), 1) if self.high > self.low else 50
+
+
+def scale_of(estimates: Iterable[Estimate | None]) -> Scale:
+    numbers = [n for each in estimates if each for n in (each.value, each.low, each.high) if n is not None]
+    return Scale(min(numbers, default=0), max(numbers, default=0))
+
+
+def scale_around_zero(comparisons: Iterable[Comparison | None]) -> Scale:
+    reach = max((abs(n) for c in comparisons if c for n in (c.difference, c.low, c.high) if n is not None), default=0)
+    return Scale(-reach, reach)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A slice or a class."""
+
+    rows: int
+    slice: Slice | None = None
+    class_: str | None = None
+    positives: int | None = None
+
+
+def slices_worst_first(view: DatasetView) -> list[Part]:
+    parts = [Part(size.rows, slice=size.slice, positives=size.positives) for size in view.summary.slices]
+    return _worst_first(view, parts, view.review.primary)
+
+
+def classes_in_order(view: DatasetView, room: int) -> list[Part]:
+    """All classes in their own order if they fit; else worst first."""
+    sizes = zip(view.summary.classes, view.summary.class_rows, strict=True)
+    parts = [Part(rows, class_=name) for name, rows in sizes]
+    return parts if len(parts) <= room else _worst_first(view, parts, view.class_metrics[0])
+
+
+def _worst_first(view: DatasetView, parts: list[Part], metric: Definition) -> list[Part]:
+    """Parts where a model loses to the baseline though not overall; then by the leader's value, undefined last."""
+    hopeful = [
+        model
+        for model in view.review.models
+        if (overall := view.comparison(model, view.review.primary.name)) and overall.verdict != "worse"
+    ]
+
+    def standing(part: Part) -> tuple[bool, float]:
+        pairs = (view.comparison(model, metric.name, part.class_, part.slice) for model in hopeful)
+        record = view.record(view.ranked[0], metric.name, part.class_, part.slice)
+        value = math.inf if record is None or record.value is None else merit(metric, record.value)
+        return not any(pair and pair.verdict == "worse" for pair in pairs), value
+
+    return sorted(parts, key=standing)
+
+
+def records_in(
+    view: DatasetView, parts: Sequence[Part] | None, models: Sequence[str], metrics: Sequence[Definition]
+) -> list[MetricRecord]:
+    """The records behind a table; without `parts`, those of the whole dataset."""
+    places = [(part.class_, part.slice) for part in parts] if parts else [(None, None)]
+    found = (view.record(model, metric.name, *place) for metric in metrics for place in places for model in models)
+    return [record for record in found if record]
+
+
+def metric_columns(
+    view: DatasetView, metrics: Sequence[Definition], parts: Sequence[Part] = ()
+) -> list[list[tuple[Definition, Digits]]]:
+    """The metrics with their precision, in as many tables as it takes for each to fit across the page."""
+    columns, widest = [], 11
+    for metric in metrics:
+        records = records_in(view, parts, view.review.models, [metric])
+        digits = digits_for(records)
+        texts = (digits.short_span(each.low, each.high) or digits.plain(each.value) for each in records)
+        widest = max([widest, *map(len, texts)])
+        columns.append((metric, digits))
+    return _in_even_groups(columns, max(1, (_PAGE_WIDTH - (20 if parts else 0)) // (widest + 2)))
+
+
+def _in_even_groups(items: Sequence[Item], most: int) -> list[list[Item]]:
+    size = math.ceil(len(items) / math.ceil(len(items) / most)) if items else 1
+    return [list(items[start : start + size]) for start in range(0, len(items), size)]
+
+
+@dataclass(frozen=True)
+class Change:
+    since: TrendPoint
+    difference: float
+    data_changed: bool
+
+
+def changes_since_last_run(view: DatasetView) -> dict[str, Change]:
+    """In the primary metric, for each model that had a value then and has one now."""
+    changes = {}
+    for trend in view.results.trends:
+        if trend.metric == view.review.primary.name and len(trend.points) > 1:
+            before, now = trend.points[-2:]
+            if before.value is not None and now.value is not None:
+                changes[trend.model] = Change(before, now.value - before.value, now.data_changed)
+    return changes
+
+
+def gate_limits(view: DatasetView, metric: str) -> list[float]:
+    whole = (gate for gate in view.results.gates if not gate.slice and gate.class_ is None and gate.limit is not None)
+    return sorted({gate.limit or 0.0 for gate in whole if gate.metric == metric})
+
+
+def with_invalid(matrix: ClassMatrix) -> list[list[float]]:
+    """The counts, with a last column of invalid predictions if there are any."""
+    rows = matrix.counts or []
+    return [[*row, count] for row, count in zip(rows, matrix.invalid, strict=True)] if matrix.invalid else rows
+
+
+def class_styles(view: DatasetView, curves: Sequence[Curve]) -> list[Style]:
+    """A class keeps its style from model to model, as long as there are enough for all."""
+    classes = view.summary.classes
+    if len(classes) > len(STYLES):
+        return list(STYLES[: len(curves)])
+    return [STYLES[classes.index(curve.class_ or "")] for curve in curves]
