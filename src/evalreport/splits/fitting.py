@@ -1,0 +1,183 @@
+"""One job: train an estimator on one split, and predict its test rows. It can run in any process or machine."""
+
+import contextlib
+import sys
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalreport.results import Task
+from evalreport.sample import Codes, Mask, Values, given
+from evalreport.splits.estimators import Recipe
+
+# A text feature's rarer values share one column.
+MOST_CATEGORIES = 100
+
+# By key of a model: `predicted`, and `probability` and `score` (rows by classes) where the estimator has them.
+Outputs = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A dataset as estimators see it."""
+
+    task: Task
+    # Rows by features. A blank number is NaN; a text feature holds the codes of its values in sorted order.
+    features: Values
+    is_text: Mask
+    target: NDArray[Any] | None
+    classes: tuple[str, ...]
+    weight: Values | None
+    # Clustering: the label for the points that an estimator leaves out.
+    noise: str | None
+
+
+@dataclass(frozen=True)
+class Job:
+    recipe: Recipe
+    examples: Examples
+    train: Codes
+    test: Codes
+
+
+@dataclass(frozen=True)
+class Fitted:
+    outputs: Outputs
+    # What the estimator warned of, such as not having converged.
+    warnings: tuple[str, ...] = ()
+    # Why there are no outputs. It is returned, not raised, so that it crosses any kind of worker unchanged.
+    error: str | None = None
+
+
+def fit_and_predict(job: Job) -> Fitted:
+    # Standard output is for the verdict.
+    with warnings.catch_warnings(record=True) as caught, contextlib.redirect_stdout(sys.stderr):
+        warnings.simplefilter("always")
+        try:
+            outputs = _BY_TASK[job.examples.task](_prepared(job))
+        except MemoryError:
+            raise
+        except Exception as error:
+            return Fitted({}, error=f"{type(error).__name__}: {' '.join(str(error).split())[:400]}")
+    relevant = (each for each in caught if issubclass(each.category, UserWarning))
+    return Fitted(outputs, tuple(dict.fromkeys(str(each.message).strip().split("\n")[0][:200] for each in relevant)))
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    job: Job
+    rows: Codes
+    train: Values
+    test: Values
+
+    @property
+    def target(self) -> NDArray[Any]:
+        return given(self.job.examples.target)[self.rows]
+
+    def fit(self, target: NDArray[Any]) -> Any:
+        from sklearn.utils.validation import has_fit_parameter
+
+        estimator, weight = self.job.recipe.make(), self.job.examples.weight
+        if weight is not None and has_fit_parameter(estimator, "sample_weight"):
+            estimator.fit(self.train, target, sample_weight=weight[self.rows])
+        else:
+            if weight is not None:
+                warnings.warn("It takes no weights, so it was trained without them.", stacklevel=1)
+            estimator.fit(self.train, target)
+        return estimator
+
+
+def _prepared(job: Job) -> _Prepared:
+    """Medians, scales and categories are learnt from the training rows alone."""
+    from sklearn.compose import make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    examples = job.examples
+    rows = job.train if examples.weight is None else job.train[examples.weight[job.train] > 0]
+    filling = SimpleImputer(strategy="median", keep_empty_features=True)
+    categories = OneHotEncoder(
+        handle_unknown="infrequent_if_exist", max_categories=MOST_CATEGORIES, sparse_output=False
+    )
+    preparation = make_column_transformer(
+        (make_pipeline(filling, StandardScaler()) if job.recipe.scale else filling, ~examples.is_text),
+        (categories, examples.is_text),
+    )
+    train = preparation.fit_transform(examples.features[rows])
+    return _Prepared(job, rows, train, preparation.transform(examples.features[job.test]))
+
+
+def _regression(data: _Prepared) -> Outputs:
+    return {"predicted": np.ravel(data.fit(data.target).predict(data.test)).astype(np.float64)}
+
+
+def _clustering(data: _Prepared) -> Outputs:
+    clusters = np.ravel(data.job.recipe.make().fit_predict(data.train)).astype(str)
+    return {"predicted": np.where(clusters == "-1", str(data.job.examples.noise), clusters)}
+
+
+def _one_label(data: _Prepared) -> Outputs:
+    # The labels as a script would have read them, so that `class_weight` and ties work as in scikit-learn.
+    names = data.job.examples.classes
+    are_numbers = all(name.removeprefix("-").isdecimal() and name == str(int(name)) for name in names)
+    return _classified(data, data.target, np.array([int(name) for name in names] if are_numbers else names))
+
+
+def _multilabel(data: _Prepared) -> Outputs:
+    """One estimator for each label."""
+    each = [_classified(data, column.astype(np.intp), np.arange(2)) for column in data.target.T]
+    return {
+        key: np.column_stack([one[key] if key == "predicted" else one[key][:, 1] for one in each])
+        for key in each[0]
+        if all(key in one for one in each)
+    }
+
+
+def _classified(data: _Prepared, target: Codes, labels: NDArray[Any]) -> Outputs:
+    """A class that the training rows lack is never predicted: its probability is 0, and its score the lowest."""
+    present, codes = np.unique(target, return_inverse=True)
+    taught = np.arange(len(present)) if data.job.recipe.library == "xgboost" else labels[present]
+    # The estimator's columns are in the order of its sorted labels.
+    known, columns = np.sort(taught), present[np.argsort(taught)]
+    rows = len(data.test)
+    if len(present) == 1:
+        estimator, predicted = _OneClass(data.job.recipe.make()), np.full(rows, known[0])
+    else:
+        estimator = data.fit(taught[codes])
+        predicted = np.ravel(estimator.predict(data.test))
+    if not np.isin(predicted, known).all():
+        raise ValueError("it predicts values that are no classes")
+
+    outputs: Outputs = {"predicted": columns[np.searchsorted(known, predicted)]}
+    if hasattr(estimator, "predict_proba"):
+        outputs["probability"] = np.zeros((rows, len(labels)))
+        outputs["probability"][:, columns] = np.clip(estimator.predict_proba(data.test), 0, 1)
+    if hasattr(estimator, "decision_function") and getattr(estimator, "decision_function_shape", "") != "ovo":
+        scores = estimator.decision_function(data.test)
+        scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        outputs["score"] = np.full((rows, len(labels)), min(scores.min() - 2, -1.0))
+        outputs["score"][:, columns] = scores
+    return outputs
+
+
+class _OneClass:
+    """Stands in for an estimator that was shown one class only, which most refuse."""
+
+    def __init__(self, untrained: Any) -> None:
+        for method in ("predict_proba", "decision_function"):
+            if hasattr(untrained, method):
+                setattr(self, method, lambda rows: np.ones((len(rows), 1)))
+
+
+_BY_TASK: Mapping[Task, Callable[[_Prepared], Outputs]] = {
+    "binary": _one_label,
+    "multiclass": _one_label,
+    "multilabel": _multilabel,
+    "regression": _regression,
+    "clustering": _clustering,
+}
