@@ -111,6 +111,9 @@ def _evaluated(spec: Spec, folder: Path, allow_code: bool, scheduler: str | None
     from evalreport.evaluation import evaluate_spec
 
     look = read_look(spec)
+    if spec.has_estimators:
+        from evalreport.splits.training import with_trained_models
+
+        spec = with_trained_models(spec, folder, allow_code=allow_code, progress=progress, scheduler=scheduler)
     found = evaluate_spec(spec, progress=progress, scheduler=scheduler)
-    unused = [plain.Notice(code="unused_key", message=str(problem)) for problem in spec.origin.unused]
-    return Results.model_construct(**{**dict(found), "look": look, "warnings": [*found.warnings, *unused]})
+    return Results.model_construct(**{**dict(found), "look": look, "warnings": [*found.warnings, *spec.origin.notices]})

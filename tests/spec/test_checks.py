@@ -68,10 +68,10 @@ def test_misfits_are_refused(tmp_path, text, words):
     ],
 )
 def test_a_key_without_effect_is_named(tmp_path, text, key):
-    (unused,) = loaded(tmp_path, text).origin.unused
+    (unused,) = loaded(tmp_path, text).origin.notices
     assert f"`{key}` is unused" in unused.message
 
 
 def test_zero_is_a_rule_like_any_other_number(tmp_path):
     spec = loaded(tmp_path, TWO + "gates: [{metric: dropped_rows, max: 0}, {metric: f1, not_worse_than: m, margin: 0}]")
-    assert (spec.gates[0].max, spec.gates[1].margin, spec.origin.unused) == (0, 0, ())
+    assert (spec.gates[0].max, spec.gates[1].margin, spec.origin.notices) == (0, 0, ())

@@ -58,6 +58,7 @@ models:
   b: &b {path: b.csv, probability: q}
   c: {<<: [*b, *a], path: c.csv}
   d: {<<: *a, threshold: null}
+classes: null
 gates:
 """
     models = loaded(tmp_path, text).models
@@ -131,6 +132,8 @@ def _merges(levels):
         (BINARY + "positive: >50K\n", "line 6: This is not valid YAML"),
         (small(model="probability: p_{class}"), '"p_{class}"'),
         (small(model="probability: {class}"), '"{class}"'),
+        (BINARY.replace("task: ", "task:\xa0"), "Line 1 has a no-break space"),
+        (BINARY.replace("task: ", "task："), "Line 1 has a fullwidth colon"),
         (BINARY + "title: a\x01\n", "line 6: The spec holds a control character"),
         (BINARY + "title: !!python/name:os.getcwd\n", "tag"),
         (BINARY + "history:\n", "`history` is blank"),

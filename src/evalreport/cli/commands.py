@@ -1,5 +1,6 @@
 """The commands and their options. Each imports what it needs when it is called, which keeps --help quick."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -76,6 +77,48 @@ def run(
     if written.failure:
         raise written.failure
     return DONE if results.passed else GATE_FAILED
+
+
+@app.command()
+def validate(spec: SpecFile, var: Variables = None, allow_code: AllowCode = False, debug: Debug = False) -> None:
+    """Check the spec and its files, and compute no metric."""
+    from evalreport.cli.checking import validate_spec
+    from evalreport.spec import load_spec
+
+    validate_spec(load_spec(spec, _variables(var)), allow_code)
+
+
+@app.command()
+def init(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="The truth file, then any prediction files.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The spec to write.")] = Path("spec.yaml"),
+    debug: Debug = False,
+) -> None:
+    """Read your files and write a commented spec that runs."""
+    from evalreport.files import write_whole
+    from evalreport.scaffold import propose_spec
+
+    text = propose_spec(files, out.parent)
+    if os.path.lexists(out):
+        raise Refusal(Problem(f"{out} is there already.", "Move it, or name another file with --out."))
+    write_whole(out, text.encode())
+    terminal.say(terminal.one_line(f"Wrote {out}. Check the guesses marked in it, then: evalreport run {out}"))
+
+
+@app.command()
+def split(
+    spec: SpecFile,
+    var: Variables = None,
+    force: Annotated[bool, Option("--force", help="Replace a plan that differs.")] = False,
+    debug: Debug = False,
+) -> None:
+    """Write the scheme's training and test rows to validation.plan."""
+    from evalreport.spec import load_spec
+    from evalreport.splits.plans import write_plans
+
+    for plan in write_plans(load_spec(spec, _variables(var)), force=force):
+        extent = f"{plan.splits:,} split{'s' * (plan.splits > 1)} of {plan.rows:,} rows"
+        terminal.say(terminal.one_line(f"{'Wrote' if plan.written else 'Unchanged:'} {plan.path} ({extent})"))
 
 
 @app.command()

@@ -44,7 +44,7 @@ def _check_dataset(spec: Spec, dataset: Dataset, at: KeyPath) -> Iterator[Fault]
             yield Fault(at, f"{named(at)} has neither `target` nor `features`.", "Clustering needs one or both.")
     elif dataset.target is None:
         yield Fault(at, f"{named(at)} has no `target`.", "Name the column of true values.")
-    elif dataset.features and not _trains(spec):
+    elif dataset.features and not spec.has_estimators:
         yield Fault((*at, "features"), f"{named((*at, 'features'))} is unused: no model has an `estimator`.", "", True)
     if isinstance(dataset.target, tuple) and spec.task != "multilabel":
         message = f"{named((*at, 'target'))} is a list, but a {spec.task} task has one target."
@@ -94,7 +94,7 @@ def _check_validation(spec: Spec) -> Iterator[Fault]:
         if key in given and validation.scheme != scheme:
             message = f"`validation.{key}` belongs to the scheme {scheme}, but the scheme is {validation.scheme}."
             yield Fault(("validation", key), message, f"Set `scheme: {scheme}`, or remove `{key}`.")
-    if validation.plan or validation.split or _trains(spec):
+    if validation.plan or validation.split or spec.has_estimators:
         return
     unused = {"repeats", "test_size"} if validation.scheme == "kfold" else {"repeats", "test_size", "stratify"}
     for key in sorted(given & unused):
@@ -113,7 +113,3 @@ def _check_slices(spec: Spec) -> Iterator[Fault]:
         if bands & seen:
             yield Fault(at, f"`slices` holds a slice of {' and '.join(map(repr, by.columns))} twice.", "Remove one.")
         seen |= bands
-
-
-def _trains(spec: Spec) -> bool:
-    return any(model.estimator for model in spec.models.values())

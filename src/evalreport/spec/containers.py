@@ -29,7 +29,7 @@ class ListOf(Container):
     most: float = math.inf
 
     def is_unset(self, value: Any) -> bool:
-        return super().is_unset(value) if self.may_be_empty else self.item.is_unset(value)
+        return super().is_unset(value) and (self.may_be_empty or value != "")
 
     def read(self, value: Any, at: KeyPath, faults: Faults) -> Any:
         given = value if isinstance(value, list | tuple) else [value]

@@ -1,5 +1,7 @@
 """A YAML file or a dict as a tree of dicts, lists and scalars, with the line of every key."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +19,7 @@ MAX_DEPTH = 30
 MAX_EXPANDED = 10 * MAX_BYTES
 
 _SYNTAX = 'Check the indentation (spaces, not tabs), and quote text that holds { } [ ] : # > or *, as in "p_{class}".'
+_LOOK_ALIKE = re.compile("[\xa0\u3000：，“”]")
 
 
 class Bare(str):
@@ -63,7 +66,7 @@ def read_yaml(path: Path) -> Document:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         start = f", from line {error.context_mark.line + 1}" if error.context_mark else ""
         context = f" ({error.context}{start})" if error.context else ""
-        document.refuse(f"This is not valid YAML: {error.problem}{context}.", _SYNTAX, line)
+        document.refuse(f"This is not valid YAML: {error.problem}{context}.", _syntax_remedy(document, line), line)
     except yaml.reader.ReaderError as error:
         line = document.text.encode()[: error.position].count(b"\n") + 1
         document.refuse("The spec holds a control character.", "Remove it, and save the file as UTF-8 text.", line)
@@ -93,11 +96,20 @@ def _text(path: Path, document: Document) -> str:
         document.refuse("The spec is not UTF-8 text.", "Save it with the encoding UTF-8.", line)
 
 
+def _syntax_remedy(document: Document, line: int | None) -> str:
+    """Documents, chats and input methods put in look-alikes of YAML's signs. The parser trips a little after them."""
+    lines = list(enumerate(document.text.split("\n"), 1))[: line or 0]
+    for number, text in lines[-3:]:
+        if sign := _LOOK_ALIKE.search(text.partition("#")[0]):
+            return f"Line {number} has a {unicodedata.name(sign[0]).lower()}: type the plain ASCII sign there."
+    return _SYNTAX
+
+
 def _check_events(document: Document) -> None:
     """Refuse tags, and nesting that would overflow the composer's stack, before any node is built."""
     depth = 0
     for event in yaml.parse(document.text, yaml.CBaseLoader):
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + 1 if event.start_mark else None
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.NodeEvent):
             document.count(depth, line=line)

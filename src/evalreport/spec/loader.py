@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from evalreport.errors import Problem, Refusal
+from evalreport.results import Notice
 from evalreport.spec.checks import cross_check
 from evalreport.spec.document import Document, read_dict, read_yaml
 from evalreport.spec.forms import BAD, Fault, Faults, as_text, shown
@@ -52,7 +53,8 @@ def load_spec(spec: str | Path | Mapping[str, Any], variables: Mapping[str, str]
         problems += check_metrics(loaded)
     if problems:
         raise _refusal(problems)
-    return loaded.model_copy(update={"origin": replace(origin, unused=tuple(_placed(between, origin)))})
+    unused = tuple(Notice(code="unused_key", message=f"{fault.message} {fault.remedy}".strip()) for fault in between)
+    return loaded.model_copy(update={"origin": replace(origin, notices=unused)})
 
 
 def _given(variables: Mapping[str, Any]) -> dict[str, str]:

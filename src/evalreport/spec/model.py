@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from evalreport.errors import Problem
-from evalreport.results import Scheme, Section, Task
+from evalreport.results import Notice, Scheme, Section, Task
 
 # A path, glob, folder or URL as the spec gives it (after ${...}), or a pandas DataFrame.
 Source = Any
@@ -31,8 +31,8 @@ class Origin:
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
     # The values that ${...} took. Always holds `today`.
     variables: Mapping[str, str] = field(default_factory=dict)
-    # Keys that have no effect on this run. Each becomes a warning.
-    unused: tuple[Problem, ...] = ()
+    # Warnings from before the evaluation: keys that have no effect, and what training met.
+    notices: tuple[Notice, ...] = ()
 
     def path(self, written: str) -> Path:
         """The local file or folder that a path in the spec means."""
@@ -185,3 +185,7 @@ class Spec(Part):
     @property
     def baseline_model(self) -> str:
         return self.baseline or next(iter(self.models))
+
+    @property
+    def has_estimators(self) -> bool:
+        return any(model.estimator for model in self.models.values())

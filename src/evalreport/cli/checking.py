@@ -1,0 +1,37 @@
+"""What `evalreport validate` checks and prints."""
+
+from evalreport.cli import terminal
+from evalreport.evaluation import validate_inputs
+from evalreport.inputs import Loaded
+from evalreport.outputs import read_look
+from evalreport.report.environment import counted, listed
+from evalreport.spec import Spec
+
+
+def validate_spec(spec: Spec, allow_code: bool) -> None:
+    read_look(spec)
+    notices = list(spec.origin.notices)
+    if spec.has_estimators:
+        from evalreport.splits.training import check_training
+
+        notices += check_training(spec, allow_code)
+    lines = []
+    for name, loaded in zip(spec.datasets, validate_inputs(spec), strict=True):
+        notices += loaded.notices
+        lines.append(f"{name}: {_described(spec, loaded)}")
+    terminal.warn(f"{notice.dataset}: {notice.message}" if notice.dataset else notice.message for notice in notices)
+    lines.append(f"The spec and its files are fit to run: {counted(len(spec.models), 'model')}, {spec.task}.")
+    terminal.say("\n".join(map(terminal.one_line, lines)))
+
+
+def _described(spec: Spec, loaded: Loaded) -> str:
+    outline, account = loaded.sample.outline, loaded.account
+    facts = [f"{counted(account.evaluated, 'row')} to evaluate"]
+    facts += [f"{entry.rows:,} {entry.reason}" for entry in account.left_out]
+    if spec.task == "binary":
+        facts.append(f"positive class {outline.classes[-1]!r}")
+    elif outline.classes:
+        facts.append(f"classes {listed(map(repr, outline.classes))}")
+    if outline.splits:
+        facts.append(counted(len(outline.splits), "split"))
+    return "; ".join(facts)

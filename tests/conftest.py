@@ -1,0 +1,21 @@
+import pytest
+
+pytest_plugins = ["tests.project"]
+
+
+def _failed_if_skipped(report):
+    """A skipped test checks nothing, and nobody reads why: `make test` installs all that the tests need."""
+    if report.skipped:
+        report.outcome, report.longrepr = "failed", f"Tests may not be skipped: {report.longrepr}"
+        vars(report).pop("wasxfail", None)
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped((yield))
