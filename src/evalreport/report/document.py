@@ -1,7 +1,9 @@
 """Results as a page: one set of templates, rendered once for the screen and once for print."""
 
+import gc
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from evalreport.progress import Progress, silent
@@ -22,6 +24,18 @@ _ROW_LIMITS: dict[Medium, int] = {"screen": 300, "print": 48}
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Drawing and layout make millions of objects that stay in use, and searching them takes a fifth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Report:
     def __init__(self, results: Results, progress: Progress = silent) -> None:
         refuse_fetches(results.look)
@@ -32,24 +46,28 @@ class Report:
         with blaming_templates(results.look):
             verdict, watch = word_verdict(review, self._templates), word_watch(review, self._templates)
         equip(self._templates, review)
-        self._templates.globals.update(sections=self._sections, verdict=verdict, watch=watch)
-        self.html = self._page("screen", progress)
+        self._output: dict[str, object] = {}
+        self._templates.globals.update(sections=self._sections, verdict=verdict, watch=watch, output=self._output)
+        with _collector_paused():
+            self.html = self._page("screen", progress)
         # `pdf` adds those about fonts.
         self.warnings: tuple[str, ...] = tuple(unused_templates(results.look))
 
     def pdf(self, results_json: bytes) -> bytes:
         """The report as PDF/A-3b, with the spec and `results_json` attached."""
         self._progress("Laying out the PDF", 0, 1)
-        document, warnings = write_pdf(self._page("print", silent), self._results, results_json)
+        with _collector_paused():
+            document, warnings = write_pdf(self._page("print", silent), self._results, results_json)
         self._progress("Laying out the PDF", 1, 1)
         self.warnings = tuple(dict.fromkeys((*self.warnings, *warnings)))
         return document
 
     def _page(self, medium: Medium, progress: Progress) -> str:
+        # Imported macros keep the globals that they first saw, so what changes between renderings is held in one.
+        self._output.update(medium=medium, row_limit=_ROW_LIMITS[medium])
         with blaming_templates(self._results.look):
-            page = self._templates.get_template("report.html").render(
-                medium=medium, row_limit=_ROW_LIMITS[medium], each_section=self._each_section(progress)
-            )
+            template = self._templates.get_template("report.html")
+            page = template.render(self._output, each_section=self._each_section(progress))
         return _UNPRINTABLE.sub("\ufffd", page)
 
     def _each_section(self, progress: Progress) -> Iterator[Section]:

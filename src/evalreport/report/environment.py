@@ -1,10 +1,12 @@
 """The sandboxed Jinja environment in which every template runs, a team's own included."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from jinja2 import ChoiceLoader, FunctionLoader, PackageLoader, PrefixLoader, StrictUndefined, select_autoescape
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup
 from pydantic import BaseModel
 
 from evalreport.report import numbers
@@ -31,6 +33,8 @@ def environment(overrides: Mapping[str, str] | None = None) -> Sandbox:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        # Each template runs once or twice, so folding its constants costs more than it saves.
+        optimized=False,
     )
     sandbox.filters.update(
         amount=numbers.format_count,
@@ -42,6 +46,7 @@ def environment(overrides: Mapping[str, str] | None = None) -> Sandbox:
         digits=numbers.digits_for,
         difference_digits=numbers.digits_for_differences,
         estimate=numbers.format_estimate,
+        breakable=breakable,
         counted=counted,
         listed=listed,
         heading=heading,
@@ -49,6 +54,13 @@ def environment(overrides: Mapping[str, str] | None = None) -> Sandbox:
         slice_name=slice_name,
     )
     return sandbox
+
+
+def breakable(name: str) -> Markup:
+    """A long name with a place to wrap, after the separator nearest to its middle."""
+    joints = [joint.end() for joint in re.finditer(r"[_./]", name)] if len(name) > 24 else []
+    middle = min(joints, key=lambda joint: abs(2 * joint - len(name)), default=0)
+    return Markup("<wbr>").join(filter(None, (name[:middle], name[middle:])))
 
 
 def counted(count: float, noun: str, plural: str | None = None) -> str:

@@ -49,32 +49,35 @@ class Digits:
         return span if "−" in span else span.replace(" to ", "–")
 
 
-def digits_for(estimates: Iterable[Estimate | None]) -> Digits:
-    """The precision for one metric's values across models, classes or slices."""
-    known = [(each.value, each.low, each.high) for each in estimates if each and each.value is not None]
-    return _digits([value for value, _, _ in known], _widths((low, high) for _, low, high in known))
+def digits_for(estimates: Iterable[Estimate | None], tell_apart: bool = True) -> Digits:
+    """The precision for one metric's values across models. Across classes or slices, ties do not matter."""
+    known = [each for each in estimates if each]
+    values = [each.value for each in known if each.value is not None]
+    widths = _widths((each.low, each.high) for each in known)
+    places = _places_of(max(map(abs, values), default=0), significant=3)
+    if widths:
+        # One digit fewer where the intervals are very wide, and more where they are narrow.
+        places = max(places - (_supported(widths, steps=30) < places), _supported(widths, steps=8), 0)
+    # A nearly perfect value must not read as a perfect one.
+    marks = sorted({*(values if tell_apart else [max(values, default=0)]), 0.0, 1.0})
+    return Digits(_telling_apart(marks, places, spare=1 if widths else 2))
 
 
 def digits_for_numbers(values: Iterable[float]) -> Digits:
-    """The precision for values that have no intervals."""
-    return _digits(list(values), [])
+    """The precision for numbers from 0 to 1 in a figure or its key."""
+    return Digits(_telling_apart(sorted({*values, 0.0, 1.0}), 3, spare=1))
 
 
-def _digits(values: list[float], widths: list[float]) -> Digits:
-    least = _places_of(max(map(abs, values), default=0), significant=2 if widths else 3)
-    places = max(least, _supported(widths)) if widths else least
-    # A nearly perfect value must not read as a perfect one.
-    marks = sorted({*values, 0.0, 1.0})
-    return Digits(_telling_apart(marks, places, spare=1 if widths else 3))
-
-
-def digits_for_differences(comparisons: Iterable[Comparison | None]) -> Digits:
-    """The precision for paired differences, at which it shows on which side of zero each number lies."""
+def digits_for_differences(comparisons: Iterable[Comparison | None], least: Digits | None = None) -> Digits:
+    """The precision for paired differences; `least` is that of the values which they are read beside."""
     known = [each for each in comparisons if each and each.difference is not None]
-    numbers = [abs(number) for each in known for number in (each.difference, each.low, each.high) if number]
+    sizes = [abs(each.difference) for each in known if each.difference]
     widths = _widths((each.low, each.high) for each in known)
-    places = _supported(widths) if widths else _places_of(max(numbers, default=0), significant=2)
-    return Digits(_telling_apart([0.0, min(numbers, default=1.0)], places, spare=1))
+    places = _supported(widths, steps=4) if widths else _places_of(max(sizes, default=0), significant=2)
+    places = max(places, least.places if least else 0)
+    # An interval that excludes zero must not seem to touch it, nor must every difference read as none.
+    clear = [min(abs(each.low), abs(each.high)) for each in known if each.low and each.high and each.low * each.high > 0]
+    return Digits(_telling_apart([0.0, min([*clear, max(sizes, default=1.0)])], places, spare=1))
 
 
 def format_estimate(estimate: Estimate, digits: Digits | None = None) -> str:
@@ -129,9 +132,9 @@ def _widths(intervals: Iterable[tuple[float | None, float | None]]) -> list[floa
     return sorted(high - low for low, high in ends if high > low and not math.isclose(low, high, abs_tol=1e-300))
 
 
-def _supported(widths: list[float]) -> int:
-    """The places at which a typical interval is several steps wide."""
-    return max(0, -_exponent(widths[(len(widths) - 1) // 2] / 5))
+def _supported(widths: list[float], steps: int) -> int:
+    """The places at which a typical interval is at least so many steps wide."""
+    return max(0, -_exponent(widths[(len(widths) - 1) // 2] / steps))
 
 
 def _telling_apart(ordered: list[float], places: int, spare: int) -> int:

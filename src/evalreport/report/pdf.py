@@ -9,6 +9,7 @@ from datetime import datetime
 from types import ModuleType
 
 from evalreport.errors import Failure
+from evalreport.report.columns import with_column_widths
 from evalreport.report.look import unloadable
 from evalreport.results import Results
 
@@ -32,7 +33,7 @@ def write_pdf(html: str, results: Results, results_json: bytes) -> tuple[bytes, 
         for name, content in files.items()
     ]
     with _complaints() as log:
-        page = weasyprint.HTML(string=html, url_fetcher=fetcher)
+        page = weasyprint.HTML(string=with_column_widths(html), url_fetcher=fetcher)
         document: bytes = page.write_pdf(pdf_variant="pdf/a-3b", attachments=attachments)
     # WeasyPrint leaves out what it can't load, and only logs that.
     if errors := [record.getMessage() for record in log if record.levelno >= logging.ERROR]:

@@ -7,6 +7,7 @@ MUTED = "#5b6573"
 FAINT = "#9aa3af"
 GRID = "#e8ebef"
 ALARM = "#b42318"
+PAGE_COLOURS = {"ink": INK, "muted": MUTED, "rule": "#d9dde3", "wash": "#f4f6f8", "good": "#11703c", "bad": ALARM}
 # Without spaces after the commas, which WeasyPrint misreads in SVG. Simplified Chinese is named, or fontconfig
 # gives Japanese shapes.
 FONTS = "Inter,'Helvetica Neue',Arial,'Liberation Sans','Noto Sans CJK SC','PingFang SC','Microsoft YaHei',sans-serif"

@@ -86,14 +86,14 @@ def records_in(
 
 
 def metric_columns(
-    view: DatasetView, metrics: Sequence[Definition], parts: Sequence[Part] = ()
+    view: DatasetView, metrics: Sequence[Definition], parts: Sequence[Part] = (), intervals: bool = True
 ) -> list[list[tuple[Definition, Digits]]]:
     """The metrics with their precision, in as many tables as it takes for each to fit across the page."""
-    columns, widest = [], 11
+    columns, widest = [], 11 if intervals else 8
     for metric in metrics:
         records = records_in(view, parts, view.review.models, [metric])
-        digits = digits_for(records)
-        texts = (digits.short_span(each.low, each.high) or digits.plain(each.value) for each in records)
+        digits = digits_for(records, tell_apart=not parts)
+        texts = ((intervals and digits.short_span(each.low, each.high)) or digits.plain(each.value) for each in records)
         widest = max([widest, *map(len, texts)])
         columns.append((metric, digits))
     return _in_even_groups(columns, max(1, (_PAGE_WIDTH - (20 if parts else 0)) // (widest + 2)))

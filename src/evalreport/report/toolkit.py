@@ -18,6 +18,7 @@ def equip(templates: Environment, review: Review) -> None:
         look=results.look,
         review=review,
         draw=Gallery(),
+        colours=styles.PAGE_COLOURS,
         fonts=styles.FONTS,
         palette=styles.STYLES,
         threshold_styles={"Precision": styles.PRECISION, "recall": styles.RECALL, "F1": styles.F1},
@@ -39,9 +40,11 @@ def equip(templates: Environment, review: Review) -> None:
         style=review.style,
         styles=lambda exhibits: [review.style(each.model) for each in exhibits],
         shortened=text.shortened,
+        extent=lambda ends: ends[1] - ends[0],
         deviation=lambda values: stdev(values) if len(values) > 1 else None,
     )
     templates.tests.update(
+        wanting=lambda record: record.value is None or record.low is None,
         crowded=curves.crowded,
         hesitant=lambda pair: hesitation(pair, results.validation.confidence) is not None,
     )

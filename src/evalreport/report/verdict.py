@@ -100,7 +100,7 @@ def _duel(view: DatasetView, leader: str, other: str) -> Finding:
     lead = pair if metric.better == "higher" else head_to_head(view, other, leader, metric.name)
     facts |= {
         "lead": lead,
-        "lead_digits": digits_for_differences([pair]),
+        "lead_digits": digits_for_differences([pair], facts["digits"]),
         "hesitation": hesitation(pair, view.results.validation.confidence),
     }
     return Finding("beats" if pair.verdict == "better" else "too_close", facts, view.name)

@@ -13,13 +13,13 @@ _BLIND_TO_RARITY = ("accuracy", "error_rate", "hamming_loss", "roc_auc")
 
 
 def watch_findings(review: Review) -> Iterator[Finding]:
-    checks: tuple[Callable[[DatasetView], Iterator[Finding]], ...] = (_weak_spots, _rare_positives, _disagreements)
-    for check in checks:
-        for view in review.datasets:
-            yield from check(view)
+    def everywhere(check: Callable[[DatasetView], Iterator[Finding]]) -> Iterator[Finding]:
+        return (finding for view in review.datasets for finding in check(view))
+
+    yield from everywhere(_weak_contenders)
     yield from _notices(review.results.warnings)
-    for view in review.datasets:
-        yield from _undefined(view)
+    for check in (_undefined, _rare_positives, _disagreements, _weak_losers):
+        yield from everywhere(check)
 
 
 def _weak_spots(view: DatasetView) -> Iterator[Finding]:
@@ -28,7 +28,6 @@ def _weak_spots(view: DatasetView) -> Iterator[Finding]:
     for pair in view.results.comparisons:
         if pair.verdict == "worse" and (pair.slice or pair.class_ is not None):
             losses[pair.model, "slice" if pair.slice else "class"].append(pair)
-    beaten = []
     for model in view.ranked:
         overall = view.comparison(model, view.review.primary.name)
         for part in ("slice", "class"):
@@ -39,12 +38,20 @@ def _weak_spots(view: DatasetView) -> Iterator[Finding]:
             worst = sorted((p for p in pairs if p.metric == metric), key=lambda p: -abs(p.difference or 0))
             others = list(dict.fromkeys(pair.metric for pair in pairs if pair.metric != metric))
             facts = {"part": part, "pairs": worst, "other_metrics": others, "overall": overall}
-            finding = Finding("weak_spot", facts, view.name)
-            if overall and overall.verdict == "worse":
-                beaten.append(finding)
-            else:
-                yield finding
-    # That a model which loses overall also loses in places is no surprise, so all such share one sentence.
+            yield Finding("weak_spot", facts, view.name)
+
+
+def _loses_overall(spot: Finding) -> bool:
+    return spot.facts["overall"] is not None and spot.facts["overall"].verdict == "worse"
+
+
+def _weak_contenders(view: DatasetView) -> Iterator[Finding]:
+    return (spot for spot in _weak_spots(view) if not _loses_overall(spot))
+
+
+def _weak_losers(view: DatasetView) -> Iterator[Finding]:
+    """That a model which loses overall also loses in places is no surprise, so all such share one sentence."""
+    beaten = list(filter(_loses_overall, _weak_spots(view)))
     if len(beaten) == 1:
         yield beaten[0]
     elif beaten:

@@ -11,20 +11,24 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_mixed import MixedModeRenderer
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 
 from evalreport.report.styles import FAINT, FONTS, GRID, INK, MUTED, Style
 
 # Widths in inches of a figure that fills the text block, or two thirds, a half or a third of it.
 FULL, WIDE, HALF, THIRD = 6.85, 4.52, 3.36, 2.22
 LEFT, BOTTOM, TOP, RIGHT = 0.46, 0.38, 0.08, 0.1
+# Only crowds of points and grids of shades are rasterised.
+_RASTER_DPI = 200
 
 _SETTINGS: dict[Any, Any] = {
     # Text stays text, which is searchable and quick to set. It is measured in matplotlib's own font, so that no
     # figure depends on what is installed, and `picture` then names the report's.
     "svg.fonttype": "none",
+    "figure.dpi": 72,
     "svg.hashsalt": "evalreport",
     "font.family": "DejaVu Sans",
     "font.size": 7,
@@ -84,7 +88,7 @@ def unit_square(width: float, x: str, y: str, right: float = RIGHT) -> Axes:
     axes = plot(width, side + BOTTOM + TOP, x, y, right=right)
     axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
     for axis in (axes.xaxis, axes.yaxis):
-        tick(axis, 5 if side > 1.8 else 2)
+        axis.set_major_locator(MultipleLocator(0.2 if side > 2 else 0.5))
     return axes
 
 
@@ -112,16 +116,27 @@ def guide(axes: Axes, x: Sequence[float], y: Sequence[float]) -> None:
     axes.plot(x, y, color=FAINT, linewidth=0.6, zorder=1.5)
 
 
+class _FlatRenderer(RendererSVG):
+    """Leaves out the nested group around each artist: two thirds of the elements that the PDF engine would visit."""
+
+    def open_group(self, s: str, gid: int | str | None = None) -> None:
+        pass
+
+    def close_group(self, s: str) -> None:
+        pass
+
+
 def picture(axes: Axes) -> str:
     """The figure as a data: URI."""
     figure = axes.get_figure(root=True)
     assert figure is not None
-    # Only crowds of points are rasterised.
-    figure.set_dpi(200)
     figure.patch.set_visible(False)
+    width, height = figure.get_size_inches()
     buffer = io.StringIO()
     no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-    FigureCanvasSVG(figure).print_svg(buffer, metadata=no_metadata)  # type: ignore[no-untyped-call]
+    vectors = _FlatRenderer(width * 72, height * 72, buffer, image_dpi=_RASTER_DPI, metadata=no_metadata)
+    figure.draw(MixedModeRenderer(figure, width, height, _RASTER_DPI, vectors))
+    vectors.finalize()
     svg = buffer.getvalue()
     svg = svg[svg.index("<svg") :].replace("font-family: 'DejaVu Sans'", f"font-family:{FONTS}")
     svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+|\s+(?=\n)|\n", r"\1", path[0]), svg)

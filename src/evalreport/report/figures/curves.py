@@ -33,7 +33,7 @@ def precision_recall(curves: Sequence[Curve], styles: Sequence[Style], wide: boo
     for target in filter(None, (axes, inset)):
         guide(target, (0, 1), (0, 1))
         for curve, style in zip(curves, styles, strict=True):
-            _trace(target, "pr", curve, **stroke(style))
+            _trace(target, "pr", curve, linewidth=_weight(curves), **stroke(style))
             _shade(target, curve.pr_band if len(curves) <= MOST_BANDS else None, style)
             mark(target, [curve.bep], [curve.bep], style)
     if inset is None:
@@ -54,7 +54,7 @@ def roc(
     axes.text(at, at + 0.02, "chance", color=MUTED, size=6.5, rotation=45, rotation_mode="anchor", ha="center")
     for target in filter(None, (axes, inset)):
         for curve, style in zip(curves, styles, strict=True):
-            _trace(target, "roc", curve, **stroke(style))
+            _trace(target, "roc", curve, linewidth=_weight(curves), **stroke(style))
             _shade(target, curve.roc_band if len(curves) <= MOST_BANDS else None, style)
             for point in points:
                 if point.model == curve.model and point.tp + point.fn and point.fp + point.tn:
@@ -84,6 +84,10 @@ def split_curves(kind: Kind, splits: Sequence[Curve], whole: Curve, style: Style
 def crowded(curves: Sequence[Curve]) -> bool:
     """Whether all curves keep to a corner, which an inset then enlarges."""
     return _CROWDED <= min(curve.bep for curve in curves) < 1
+
+
+def _weight(curves: Sequence[Curve]) -> float:
+    return 1.25 if len(curves) <= 4 else 0.8
 
 
 def _trace(axes: Axes, kind: Kind, curve: Curve, **look: Any) -> None:
