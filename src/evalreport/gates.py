@@ -165,7 +165,9 @@ def _reaches(value: float, limit: float) -> bool:
 
 def _beside(value: float, limit: float) -> str:
     """With as many digits as it takes to tell it from the limit."""
-    return next((text for digits in range(4, 13) if (text := _plain(value, digits)) != _plain(limit, digits)), text)
+    return _plain(
+        value, next((digits for digits in range(4, 13) if _plain(value, digits) != _plain(limit, digits)), 12)
+    )
 
 
 def _plain(number: float, digits: int = 4, sign: str = "") -> str:

@@ -35,14 +35,14 @@ def open_locally(loaded: Loaded) -> Opened:
     )
 
 
+def weighty(rows: Rows) -> Rows:
+    return where(rows, lambda sample: given(sample.weight) > 0)
+
+
 def without_weightless(opened: Opened) -> Opened:
     """A weight of 0 deletes a row: it is in no count, curve or resample."""
     if not opened.rows.outline.weighted:
         return opened
-
-    def weighty(rows: Rows) -> Rows:
-        return where(rows, lambda sample: given(sample.weight) > 0)
-
     rows, account = weighty(opened.rows), opened.account
     removed = distinct_rows(opened.rows) - distinct_rows(rows)
     if removed:
