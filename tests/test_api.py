@@ -50,6 +50,7 @@ def test_a_key_without_effect_is_a_warning_in_the_results(project):
 
 
 def test_a_notebook_shows_the_report_and_a_console_one_line(project):
+    project.add("report: {sections: []}")
     results = evalreport.evaluate("spec.yaml")
     assert "<!doctype html>" in html.unescape(results._repr_html_()).lower()
     assert repr(results) == "Results(title='Model review', task='binary', models=['poor', 'good'], passed=True)"

@@ -36,16 +36,16 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_copy_runs_an_example(tmp_path, source):
+@pytest.mark.parametrize(("source", "output"), [(wheel, "report.html"), (git_url, "summary.md")])
+def test_an_installed_copy_runs_an_example(tmp_path, source, output):
     site, example = tmp_path / "site", shutil.copytree(ROOT / "example_configs/regression", tmp_path / "example")
     install = ("pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "--target", site)
     call(sys.executable, "-m", *install, source(tmp_path / "source"))
 
     away = {"cwd": example, "env": os.environ | {"PYTHONPATH": str(site)}}
     assert call(sys.executable, "-c", "import evalreport; print(evalreport.__file__)", **away).startswith(str(site))
-    call(sys.executable, site / "bin/evalreport", "run", "spec.yaml", "--format", "html,md", **away)
-    assert "RMSE" in (example / "reports/spec/report.html").read_text(encoding="utf-8")
+    call(sys.executable, site / "bin/evalreport", "run", "spec.yaml", "--format", output.partition(".")[2], **away)
+    assert "RMSE" in (example / "reports/spec" / output).read_text(encoding="utf-8")
 
 
 def test_imports_run_in_one_direction():

@@ -53,6 +53,7 @@ def test_init_writes_a_spec_that_runs_and_never_overwrites(project):
 
 def test_render_needs_no_data_and_gives_the_same_files(project, monkeypatch):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
+    project.add("report: {sections: [roc]}")
     project.run(formats="html,csv,md")
     Path("d.csv").unlink()
     Path("again").mkdir()

@@ -19,7 +19,7 @@ def test_a_run_prints_the_verdict_a_table_and_the_paths(project):
     lines = ended.out.splitlines()
     assert ended.code == 0
     assert "good" in lines[0]
-    assert [line.split()[:2] for line in lines if "(0." in line][-2:] == [["good", "0.95"], ["poor", "0.50"]]
+    assert [(words[0], float(words[1])) for words in map(str.split, lines[-5:-3])] == [("good", 0.95), ("poor", 0.5)]
     assert lines[-2:] == ["Wrote reports/spec/results.json", "Wrote reports/spec/metrics.csv"]
     assert "warning: " in ended.err
 
@@ -102,7 +102,7 @@ def test_a_closed_pipe_changes_no_exit_code(project):
 
 
 def test_without_pango_the_rest_is_written(project, monkeypatch):
-    project.add(FAILING)
+    project.add(FAILING + "report: {sections: []}")
     project.write("stub/weasyprint.py", "print('banner')\nraise OSError('cannot load library libpango-1.0-0')")
     monkeypatch.syspath_prepend("stub")
     monkeypatch.delitem(sys.modules, "weasyprint", raising=False)

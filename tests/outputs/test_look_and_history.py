@@ -47,7 +47,7 @@ def test_the_index_links_every_run_newest_first(project):
     links = re.findall('href="(.*?)"', page)
     assert [link[:10] for link in links] == ["2024-01-02", "2024-01-02", "2024-01-01"]
     assert all(Path("kept", link).is_file() for link in links)
-    assert (page.count("(superseded)"), page.count(">0.95<"), page.count("<b>")) == (1, 3, 0)
+    assert (page.count("(superseded)"), page.count(">0.95"), page.count("<b>")) == (1, 3, 0)
 
 
 def test_someone_elses_index_is_left(project):

@@ -95,6 +95,14 @@ def test_an_output_that_is_not_written_again_steps_aside(project):
     assert project.files()["metrics.previous.csv"] == before["metrics.csv"]
 
 
+def test_an_old_pdf_steps_aside_even_if_its_results_are_gone(project):
+    publish(Path("out"), outputs_of("old"))
+    Path("out/results.json").unlink()
+    (warning,) = publish(Path("out"), {name: new for name, new in outputs_of("new").items() if name != "report.pdf"})
+    assert "report.previous.pdf" in warning
+    assert "report.pdf" not in project.files()
+
+
 @pytest.mark.parametrize("path", ["out/metrics.csv", "out", "out/*.csv", "**/*.csv", "link.csv"])
 def test_an_output_never_replaces_or_joins_an_input(project, path):
     project.write("out/metrics.csv", ROWS)

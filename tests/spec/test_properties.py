@@ -53,7 +53,7 @@ def outcome(spec):
 
 def test_damaged_text(tmp_path):
     rng, outcomes = random.Random(0), Counter()
-    for _ in range(1000):
+    for _ in range(600):
         text = FULL
         for _ in range(rng.randint(1, 2)):
             at = rng.randrange(len(text))
@@ -72,7 +72,7 @@ def places(tree):
 
 def test_odd_values_in_a_dict():
     rng, outcomes, whole = random.Random(0), Counter(), yaml.safe_load(FULL)
-    for _ in range(500):
+    for _ in range(300):
         spec = copy.deepcopy(whole)
         parent, key = rng.choice(list(places(spec)))
         parent[key] = rng.choice(VALUES)

@@ -52,7 +52,7 @@ def _bar() -> Iterator[Progress]:
     task = bar.add_task("Starting", total=None)
 
     def update(stage: str, done: int, total: int) -> None:
-        # One step more than there are: rich stops the clock of a task that is finished.
+        # A hair more than the total: rich stops the clock of a task that is finished.
         bar.update(task, description=terminal.one_line(stage), completed=done, total=total + 1e-6)
 
     start = Timer(QUIET_SECONDS, bar.start)

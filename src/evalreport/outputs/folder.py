@@ -34,7 +34,9 @@ def previous(path: Path) -> Path:
 
 def _outdated(folder: Path, results: bytes) -> list[Path]:
     """The outputs that were drawn from other results than these."""
-    if not (folder / RESULTS).is_file() or (folder / RESULTS).read_bytes() == results:
+    there = {kind: path for kind, output in OUTPUTS.items() if (path := folder / output.name).is_file()}
+    if "json" in there and there["json"].read_bytes() == results:
         return []
-    paths = {folder / output.name: output.signature for output in OUTPUTS.values() if output.name != RESULTS}
-    return [path for path, signature in paths.items() if path.is_file() and signature in path.read_bytes()]
+    ours = [kind for kind, path in there.items() if OUTPUTS[kind].signature in path.read_bytes()]
+    # A PDF's text is compressed, so it is known for ours only by the company it keeps.
+    return [] if ours == ["pdf"] else [there[kind] for kind in ours if kind != "json"]

@@ -4,6 +4,7 @@ from base64 import b64encode
 from pathlib import Path
 
 from evalreport.errors import Problem, Refusal
+from evalreport.report.look import refuse_fetches
 from evalreport.results import Look
 from evalreport.spec.model import Spec
 
@@ -34,7 +35,9 @@ def read_look(spec: Spec) -> Look:
             problems.append(spec.origin.problem(("report", key), *error.args))
     if problems:
         raise Refusal(*problems)
-    return Look(**look)
+    read_in = Look(**look)
+    refuse_fetches(read_in)
+    return read_in
 
 
 def _bytes(path: Path) -> bytes:

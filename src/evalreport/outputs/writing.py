@@ -72,7 +72,6 @@ def _drawn(
 
         report = render(results, progress)
         if "pdf" in formats:
-            progress("Laying out the PDF", 0, 1)
             try:
                 contents["pdf"] = report.pdf(stored)
             except Failure as failure:

@@ -80,6 +80,8 @@ def _recipe(spec: Spec, name: str, allow_code: bool) -> Recipe:
         raise refusal(f"{path} can't be imported: {error}.", _nearest(path) or "Is it installed?") from error
     except AttributeError as error:
         raise refusal(f"There is no {path}.", _nearest(path) or "Check the class's name.") from error
+    except Exception as error:
+        raise refusal(f"Importing {path} failed with {error!r}.", "--debug shows where.") from error
     method = "fit_predict" if spec.task == "clustering" else "predict"
     if not (inspect.isclass(kind) and hasattr(kind, "fit") and hasattr(kind, method)):
         raise refusal(f"{path} is not a class with `fit` and `{method}`.", f"Name an estimator for {spec.task}.")
