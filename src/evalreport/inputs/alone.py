@@ -10,9 +10,10 @@ from evalreport.errors import Problem, Refusal
 from evalreport.inputs.findings import Findings
 from evalreport.inputs.ids import Ids
 from evalreport.inputs.ledger import Ledger
-from evalreport.inputs.loading import Sources, read_selection
 from evalreport.inputs.outline import decide_outline, survey
 from evalreport.inputs.roles import file_models, named_columns, prediction_columns, row_columns, wanted_of_dataset
+from evalreport.inputs.selection import select
+from evalreport.inputs.sources import Sources
 from evalreport.inputs.table import Table
 from evalreport.inputs.truth import read_truth
 from evalreport.sample import Codes, Values
@@ -58,7 +59,7 @@ def read_dataset(spec: Spec, name: str, with_features: bool = True) -> DatasetRo
             wanted, required=required, optional=(*wanted.optional, *predicted), everything=not dataset.features
         )
     with findings.collecting():
-        selection = read_selection(alone, name, Sources(spec, name).dataset(wanted), findings)
+        selection = select(alone, name, Sources(spec, name).dataset(wanted), findings)
         outline, ledger = (
             decide_outline(spec, name, survey(alone, name, selection.table, findings), findings),
             Ledger(selection),

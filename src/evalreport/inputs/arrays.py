@@ -56,8 +56,19 @@ def scalar(text: str) -> Any:
     return from_texts([text])[0]
 
 
+def arrow_file(content: bytes | memoryview) -> Any:
+    """A copy in Arrow's own memory. A reader thread that lets go of Python's can abort an exiting process."""
+    sink = pa.BufferOutputStream()
+    sink.write(content)
+    return pa.BufferReader(sink.getvalue())
+
+
 def take(column: Column, rows: Codes) -> Column:
     return column.take(from_numpy(rows))
+
+
+def any_in_row(cells: NDArray[Any]) -> Mask:
+    return np.asarray(cells.any(axis=tuple(range(1, cells.ndim))))
 
 
 def first_places(codes: Codes, count: int) -> Codes:

@@ -75,7 +75,7 @@ def assemble(
     findings.settle()
 
     apparent_outline = replace(outline, models=refitted, splits=(), slicings=())
-    apparent_sample = apparent_pairs and _sample(whole, apparent_outline, apparent_pairs, apparent)
+    apparent_sample = _sample(whole, apparent_outline, apparent_pairs, apparent) if apparent_pairs else None
     ledger.leave_out(
         np.bincount(pairs.rows, minlength=len(selection)) == 0, "are in no split's test rows", dropped=False
     )
@@ -107,7 +107,7 @@ def _read_model(context: _Context, model: str, table: Table | None, plan: Placed
     spec, truth, ledger, findings = context.spec, context.truth, context.ledger, context.findings
     joined = join(spec, context.name, spec.models[model], table, truth.selection, findings)
     joined = with_named_splits(spec, joined, truth, ledger, findings)
-    if not (kept := ledger.kept[truth.selection.row_of_line[joined.lines]]).all():
+    if not (kept := ledger.kept[truth.selection.rows_of(joined.lines)]).all():
         joined = joined.take(kept)
     if spec.validation.split and spec.validation.scheme == "kfold":
         pairing.check_tested_once(joined, truth.selection, findings)

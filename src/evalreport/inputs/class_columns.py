@@ -59,7 +59,7 @@ def class_columns(table: Table, columns: Columns, classes: tuple[str, ...], need
     ]
     if lacking := [label for label in needed if not found[label]]:
         giver = "The map" if by_map else f"The pattern {quoted(str(columns))}"
-        remedy = f"It has columns for {listed(list(labels.values()))}. Give one for every class; a map ties any class to any column."
+        remedy = f"It has columns for {listed(list(labels.values()))}. Give one for each class, by a map if need be."
         problems.append(Problem(f"{giver} gives no column for {listed(lacking)}.", remedy, table.name))
     elif by_map and strays and len(needed) == len(classes):
         message = f"The map gives a column to {listed(list(strays.values()))}, but the classes are {listed(classes)}."

@@ -1,6 +1,6 @@
 """Deciding a dataset's classes from the distinct labels of its targets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from evalreport.errors import Problem, Refusal, did_you_mean
@@ -72,6 +72,12 @@ def column_classes(spec: Spec, columns: Sequence[str]) -> tuple[str, ...]:
     return tuple(map(normalised, spec.classes))
 
 
+def is_usual_pair(labels: Iterable[str]) -> bool:
+    """Whether a binary task with these labels needs no `positive`."""
+    meanings = set(map(meaning, labels))
+    return any(meanings <= set(map(meaning, pair)) for pair in _USUAL_PAIRS)
+
+
 def _merged(counts: Mapping[str, int]) -> list[str]:
     """One spelling of each label, its commonest; the commonest label first."""
     groups = spellings(sorted(counts, key=lambda label: (-counts[label], label)))
@@ -104,7 +110,7 @@ def _positive(spec: Spec, labels: Sequence[str], file: str) -> str:
 def _negative(spec: Spec, positive: str, seen: Seen) -> str:
     """The other class, on a night when no target has it."""
     if predicted := [label for label in _merged(seen.predicted) if meaning(label) != meaning(positive)]:
-        usual = [label for label in predicted if any(_is_pair(pair, label, positive) for pair in _USUAL_PAIRS)]
+        usual = [label for label in predicted if is_usual_pair((label, positive))]
         # If no prediction is the positive class either, another spelling of it is as likely as the other class.
         if usual or len(predicted) < len(_merged(seen.predicted)):
             return (usual or predicted)[0]

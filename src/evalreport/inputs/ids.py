@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 
 from evalreport.inputs.arrays import TEXT, Column, from_numpy, scalar, take, to_mask, to_numpy, whole
 from evalreport.inputs.findings import Findings, quoted
+from evalreport.inputs.hashing import likely_places, mix, text_bytes, text_hashes
 from evalreport.inputs.numbers import refuse_cells
 from evalreport.inputs.table import Table
 from evalreport.inputs.text import clean_text, encode, single_values
@@ -45,34 +47,48 @@ class Ids:
 
     def distinct(self) -> tuple[Codes, "Ids"]:
         """A code per row, in order of first appearance, and the id of each code."""
-        if self._numeric:
-            numbers = to_numpy(self.values, np.int64)
-            if (numbers[1:] > numbers[:-1]).all() or np.diff(np.sort(numbers)).all():
-                return np.arange(len(self), dtype=np.int32), self
+        if np.diff(np.sort(self.hashes)).all():
+            return np.arange(len(self), dtype=np.int32), self
         codes, values = encode(self.values)
         blank = np.zeros(len(values), bool)
         blank[codes[self.blank]] = True
         return codes, Ids(values, blank)
 
     def find(self, others: "Ids") -> Codes:
-        """Where each of `others` first is among these ids, or ABSENT."""
-        if self._numeric and others._numeric and len(self):
-            mine, theirs = to_numpy(self.values, np.int64), to_numpy(others.values, np.int64)
-            # Row numbers and other dense ids index a table directly, several times faster than hashing.
-            if (top := int(mine.max()) + 1) <= 4 * len(self):
-                place = np.full(top + 1, ABSENT, np.int32)
-                place[mine[::-1]] = np.arange(len(self), dtype=np.int32)[::-1]
-                return place[np.minimum(theirs, top)]
-        kind = self.values.type if self.values.type == others.values.type else TEXT
-        found = pc.index_in(others.values.cast(kind), value_set=self.values.cast(kind))
-        return np.where(others.blank, ABSENT, to_numpy(found, np.int32, ABSENT))
+        """Where each of `others` is among these ids, or ABSENT. A blank id is nowhere."""
+        if not len(self) or not len(others):
+            return np.full(len(others), ABSENT, np.int32)
+        if self.values.equals(others.values):
+            places: Codes = np.arange(len(self), dtype=np.int32)
+        elif self._numeric and others._numeric and (top := pc.max(self.values).as_py() + 1) <= 4 * len(self):
+            # Row numbers and other dense ids index a table directly.
+            table = np.full(top + 1, ABSENT, np.int32)
+            table[to_numpy(self.values, np.int64)] = np.arange(len(self), dtype=np.int32)
+            places = table[np.minimum(to_numpy(others.values, np.int64), top)]
+        else:
+            places = self._find_by_hash(others)
+        places[others.blank] = ABSENT
+        return places
 
+    def _find_by_hash(self, others: "Ids") -> Codes:
+        """Hashes only propose a place. Ids that differ from the proposal are looked up exactly."""
+        kind = self.values.type if self.values.type == others.values.type else TEXT
+        mine, theirs = self.values.cast(kind), others.values.cast(kind)
+        places = likely_places(self.hashes, others.hashes)
+        if len(unsure := np.flatnonzero(to_mask(pc.not_equal(take(mine, places), theirs)))):
+            asked = take(theirs, unsure)
+            holders = np.flatnonzero(to_mask(pc.is_in(mine, value_set=asked)))
+            among = to_numpy(pc.index_in(asked, value_set=take(mine, holders)), np.int32, -1)
+            places[unsure] = np.append(holders, ABSENT)[among]
+        return places
+
+    @cached_property
     def hashes(self) -> Keys:
         """A hash of each id's text, the same in any file format and among any other ids."""
         if self._numeric:
-            return _mix(to_numpy(self.values, np.int64).astype(np.uint64))
-        hashes, plain = _text_hashes(self.values), np.flatnonzero(_plain_integers(self.values))
-        hashes[plain] = _mix(to_numpy(take(self.values, plain), np.uint64))
+            return mix(to_numpy(self.values, np.uint64))
+        hashes, plain = text_hashes(self.values), np.flatnonzero(_plain_integers(self.values))
+        hashes[plain] = mix(to_numpy(take(self.values, plain), np.uint64))
         return hashes
 
     @property
@@ -104,7 +120,7 @@ def id_text(column: Column) -> Column:
         digits = from_numpy(np.where(is_whole, numbers, 0).astype(np.int64)).cast(TEXT)
         return pc.if_else(from_numpy(is_whole), digits, clean_text(column))
     text = clean_text(column)
-    if to_mask(pc.ascii_is_decimal(text)).all() or not (_bytes(text) == ord(".")).any():
+    if to_mask(pc.ascii_is_decimal(text)).all() or not (text_bytes(text) == ord(".")).any():
         return text
     return pc.replace_substring_regex(text, r"^(-?\d+)\.0+$", r"\1")
 
@@ -119,7 +135,11 @@ def _column_ids(table: Table, name: str, findings: Findings) -> Ids:
         rounded = np.abs(to_numpy(column, np.float64)) >= 2 ** _EXACT_BITS[column.type.bit_width]
         fault = "a floating-point number too large to have kept all its digits"
         refuse_cells(table, name, rounded, fault, "Save the ids as text or as integers.", findings)
+
+    if column.type == TEXT and not column.null_count and _plain_integers(column).all():
+        return Ids(whole(column.cast(pa.int64())), np.zeros(len(table), bool))
     text = id_text(column)
+
     blank = to_numpy(pc.binary_length(text), np.int64) == 0
     return Ids(text.cast(pa.int64()) if _plain_integers(text).all() else text, blank)
 
@@ -129,33 +149,3 @@ def _plain_integers(text: Column) -> Mask:
     lengths = to_numpy(pc.binary_length(text), np.int64)
     padded = to_mask(pc.starts_with(text, "0")) & (lengths > 1)
     return np.asarray(to_mask(pc.ascii_is_decimal(text)) & (lengths <= _MOST_DIGITS) & ~padded)
-
-
-def _bytes(text: Column) -> np.ndarray[tuple[int], np.dtype[np.uint8]]:
-    return np.frombuffer(text.buffers()[2] or b"", np.uint8)
-
-
-def _text_hashes(text: Column) -> Keys:
-    """Mixes in eight bytes of every id at a time."""
-    text = whole(text)
-    offsets = np.frombuffer(text.buffers()[1], np.int64)[text.offset : text.offset + len(text) + 1]
-    padded = np.concatenate([_bytes(text), np.zeros(8, np.uint8)])
-    words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
-    starts, left = offsets[:-1], np.diff(offsets)
-    hashes, rows = _mix(~left.astype(np.uint64)), np.arange(len(text))
-    while len(rows):
-        spare_bits = (8 * (8 - np.clip(left, 0, 8))).astype(np.uint64)
-        hashes[rows] = _mix(hashes[rows] ^ (words[starts] << spare_bits))
-        more = left > 8
-        rows, starts, left = rows[more], starts[more] + 8, left[more] - 8
-    return hashes
-
-
-def _mix(keys: Keys) -> Keys:
-    """SplitMix64: one-to-one, so different numbers never collide."""
-    keys = keys + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        keys ^= keys >> np.uint64(shift)
-        keys *= np.uint64(factor)
-    keys ^= keys >> np.uint64(31)
-    return keys

@@ -45,7 +45,7 @@ def join(spec: Spec, name: str, model: Model, table: Table | None, selection: Se
     """`table` is None for a model whose columns are in the dataset's own file."""
     paired_by: Pairing = "same_file"
     if table is None:
-        table, lines, unmatched = selection.table, np.arange(len(selection.table)), 0
+        table, lines, unmatched = selection.table, np.arange(len(selection.table), dtype=np.int32), 0
     else:
         columns = _id_columns(spec, name, model, table, selection)
         paired_by = "id" if columns else "position"
@@ -58,13 +58,23 @@ def join(spec: Spec, name: str, model: Model, table: Table | None, selection: Se
             table, ids, rows = table.take(matched), ids.take(matched), rows[matched]
         lines = _dataset_lines(spec, table, ids, rows, selection, findings)
     splits = _read_splits(spec, table, lines, selection)
-    keys = splits.codes.astype(np.int64) * len(selection) + selection.row_of_line[lines]
-    order = np.arange(len(keys)) if (keys[1:] > keys[:-1]).all() else np.argsort(keys)
-    if paired_by == "id" and not np.diff(keys[order]).all():
+    keys = splits.codes.astype(np.int64) * len(selection) + selection.rows_of(lines)
+    order = _order_of_distinct(keys)
+    if len(order) < len(keys):
         remedy = REPEAT_REMEDY + ("" if spec.validation.split else SPLIT_REMEDY)
-        refuse_repeated(table, encode(from_numpy(keys))[0], ids, bool(spec.validation.split), remedy, findings)
+        shown = selection.ids.take(selection.rows_of(lines))
+        refuse_repeated(table, encode(from_numpy(keys))[0], shown, bool(spec.validation.split), remedy, findings)
         raise findings.refusal()
     return Joined(table.take(order), lines[order], Crossing(splits.codes[order], splits.values), paired_by, unmatched)
+
+
+def _order_of_distinct(keys: Codes) -> Codes:
+    """One place for each distinct key, by rising key."""
+    if (top := int(keys.max(initial=0)) + 1) > 8 * len(keys):
+        return np.unique(keys, return_index=True)[1]
+    places = np.full(top, ABSENT, np.int32)
+    places[keys] = np.arange(len(keys), dtype=np.int32)
+    return np.asarray(places[places != ABSENT])
 
 
 def split_labels(table: Table, column: str) -> Labels:
@@ -90,8 +100,11 @@ def _check_positions(table: Table, selection: Selection, findings: Findings) -> 
                 read_ids(table.take(dataset.positions), [PLAN_ID], trial),
                 read_ids(dataset, [PLAN_ID], trial),
             )
-            if (mine.find(theirs) != mine.find(mine)).any():
-                message = f"{table.name} and {dataset.name} both have a column {quoted(PLAN_ID)}, and it differs between rows that were paired. To join on it, name it as the dataset's `id`."
+            if (mine.hashes != theirs.hashes).any():
+                message = (
+                    f"{table.name} and {dataset.name} both have a column {quoted(PLAN_ID)}, and it differs between "
+                    "rows that were paired. To join on it, name it as the dataset's `id`."
+                )
                 findings.notice("ids_disagree", message)
 
 
@@ -119,13 +132,13 @@ def _dataset_lines(spec: Spec, table: Table, ids: Ids, rows: Codes, selection: S
     """Each line's own in the dataset: the one with its id, and with its split as far as both files name it."""
     dataset, split = selection.table, spec.validation.split
     for column in split:
-        if column not in table and (column not in dataset or len(selection) < len(dataset)):
+        if column not in table and (column not in dataset or selection.repeats):
             reason = f"and {dataset.name} repeats its ids" if column in dataset else f"nor in {dataset.name}"
             remedy = did_you_mean(column, (*table.header.names, *dataset.header.names)) * (column not in dataset)
             message = f"There is no column {quoted(column)} to name each prediction's split, {reason}."
             raise Refusal(Problem(message, remedy or "Check `validation.split`.", table.name))
     if not (shared := [column for column in split if column in table and column in dataset]):
-        return selection.first_line[rows]
+        return selection.first_lines_of(rows)
     mine = joined([selection.ids.take(selection.row_of_line), read_ids(dataset, shared, findings)])
     lines = mine.find(joined([ids, read_ids(table, shared, findings)]))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalreport.inputs.arrays import any_in_row
 from evalreport.inputs.findings import Findings, quoted
 from evalreport.inputs.joining import Joined, Pairing
 from evalreport.inputs.ledger import Ledger
@@ -42,7 +43,7 @@ def with_named_splits(spec: Spec, joined: Joined, truth: Truth, ledger: Ledger, 
     own = joined.paired_by != "same_file" and any(column in joined.table for column in spec.validation.split)
     # Outside k-fold, a row to which the dataset gives no split was never tested, and nothing is missing.
     if own or spec.validation.scheme == "kfold":
-        rows = truth.selection.row_of_line[joined.lines]
+        rows = truth.selection.rows_of(joined.lines)
         if spec.missing.predictions != "drop":
             table = joined.table if own else truth.selection.table.take(joined.lines)
             message = f"The split ({', '.join(map(quoted, spec.validation.split))}) is blank."
@@ -71,7 +72,7 @@ def read_model(
     reader = OutputReader(spec, joined.table, classes, findings)
     target = None if truth.target is None else truth.target[joined.lines]
     predictions = TASKS[spec.task].predictions(reader, columns, dataset, target)
-    dropped = truth.selection.row_of_line[joined.lines[reader.dropped]]
+    dropped = truth.selection.rows_of(joined.lines[reader.dropped])
     ledger.leave_out(dropped, f"have a blank prediction from {model}", dropped=True)
     return ModelRows(
         joined.table.name, joined.lines, joined.splits, predictions, reader.counts, joined.paired_by, joined.unmatched
@@ -99,9 +100,7 @@ def _check_copied_target(
         )
 
     remedy = "The rows are paired wrongly, or one file is out of date. If the column holds something else, rename it."
-    findings.refuse_rows(
-        table, differs.reshape(len(table), -1 if len(table) else 1).any(axis=1) & ~copy.blank, describe, remedy
-    )
+    findings.refuse_rows(table, any_in_row(differs) & ~copy.blank, describe, remedy)
 
 
 def _shown(table: Table, column: str, line: int) -> str:

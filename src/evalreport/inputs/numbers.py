@@ -21,10 +21,9 @@ _GROUPED = {".": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$", ",": r"^[+-]?[1-9]\d{0
 
 def read_numbers(table: Table, name: str, findings: Findings) -> tuple[Values, Mask]:
     """A column's numbers, and which cells are blank. Blank and refused cells are NaN."""
-    column = single_values(table, name)
-    values = _plain_numbers(column, table.decimal)
-    if values is None:
-        values, blank = _written_numbers(table, name, pc.utf8_trim_whitespace(cells_as_text(column)), findings)
+    if (values := _plain_numbers(table, name)) is None:
+        text = pc.utf8_trim_whitespace(cells_as_text(single_values(table, name)))
+        values, blank = _written_numbers(table, name, text, findings)
     else:
         blank = np.isnan(values)
     infinite = np.isinf(values)
@@ -40,7 +39,7 @@ def is_blank_text(text: str) -> bool:
 
 def in_precision_of(table: Table, name: str, number: float) -> float:
     """A number from the spec as the column would hold it, for comparing: float32's 0.7 is just under float64's."""
-    single = table.columns[table.spelling(name)].type == pa.float32() and abs(number) <= float(np.finfo(np.float32).max)
+    single = table.stored(name).type == pa.float32() and abs(number) <= float(np.finfo(np.float32).max)
     return float(np.float32(number)) if single else number
 
 
@@ -51,23 +50,26 @@ def refuse_cells(table: Table, name: str, faulty: Mask, fault: str, remedy: str,
     findings.refuse_rows(table, faulty, describe, remedy)
 
 
-def _plain_numbers(column: Column, decimal: str | None) -> Values | None:
-    """The usual case, a column that Arrow can convert as it is."""
-    kind = column.type
-    if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
-        return to_numpy(column, np.float64, np.nan)
-    if decimal == "," and not pa.types.is_decimal(kind):
+def _plain_numbers(table: Table, name: str) -> Values | None:
+    """The usual case, a column that Arrow converts as it is. Rows are picked afterwards: numbers move faster."""
+    column = table.stored(name)
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        if table.decimal == ",":
+            return None
+    elif not any(is_kind(column.type) for is_kind in (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean)):
         return None
     try:
-        return to_numpy(cells_as_text(column), np.float64)
+        values = to_numpy(column, np.float64, np.nan)
     except pa.ArrowInvalid:
         return None
+    return values if table.picked is None else values[table.picked]
 
 
 def _written_numbers(table: Table, name: str, text: Column, findings: Findings) -> tuple[Values, Mask]:
     blank = _fits(text, _BLANK)
     text = pc.replace_substring(text, "−", "-")
-    mark = table.decimal or ("." if table.comma_separated else _evident_mark(table, name, text, findings))
+    stated = "." if pa.types.is_decimal(table.stored(name).type) else table.decimal
+    mark = stated or ("." if table.comma_separated else _evident_mark(table, name, text, findings))
     if mark is None:
         return np.full(len(table), np.nan), blank
     other = "," if mark == "." else "."

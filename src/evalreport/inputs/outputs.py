@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from evalreport.inputs.arrays import any_in_row
 from evalreport.inputs.class_columns import read_matrix
 from evalreport.inputs.findings import Findings, quoted
 from evalreport.inputs.label_lists import read_flags, read_label_lists
@@ -54,7 +55,7 @@ class OutputReader:
 
         if not (matrix.min(initial=0) >= 0 and matrix.max(initial=0) <= 1):
             remedy = "For margins, logits or percentages, name the column under `score`."
-            self.findings.refuse_rows(self.table, ((matrix < 0) | (matrix > 1)).any(axis=1), describe, remedy)
+            self.findings.refuse_rows(self.table, any_in_row((matrix < 0) | (matrix > 1)), describe, remedy)
         return matrix
 
     def labels(self, name: str) -> Labels:
@@ -90,7 +91,7 @@ class OutputReader:
     def flags(self, names: list[str]) -> tuple[Mask, Mask]:
         """Rows by classes, and the blank cells."""
         flags, blank = read_flags(self.table, names, self.findings)
-        self._blanks(blank.any(axis=1), names, lambda row: int(blank[row].argmax()), may_be_wrong=True)
+        self._blanks(any_in_row(blank), names, lambda row: int(blank[row].argmax()), may_be_wrong=True)
         return flags, blank
 
     def at_least(self, values: Values, names: Sequence[str], threshold: float) -> Mask:

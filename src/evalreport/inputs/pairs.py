@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -25,10 +26,9 @@ _SAME_SPLITS = (
 
 @dataclass(frozen=True)
 class Pairs:
-    """Pairs in order of split and then row. A pair's key is its split times the number of rows, plus its row."""
+    """Pairs in order of split and then row."""
 
     splits: Splits
-    keys: Codes
     split: Codes
     rows: Codes
     lines: Codes
@@ -41,31 +41,29 @@ class Pairs:
 
 def fixed_pairs(selection: Selection, models: Mapping[str, ModelRows]) -> Pairs:
     """Every row, once."""
-    rows, held = np.arange(len(selection)), {model: np.zeros(len(selection), bool) for model in models}
+    rows, held = np.arange(len(selection), dtype=np.int32), {model: np.zeros(len(selection), bool) for model in models}
     for model, given in models.items():
-        held[model][selection.row_of_line[given.lines]] = True
-    return Pairs(((),), rows, np.zeros(len(rows), np.int32), rows, selection.first_line, held)
+        held[model][selection.rows_of(given.lines)] = True
+    return Pairs(((),), np.zeros(len(rows), np.int32), rows, selection.first_line, held)
 
 
 def split_pairs(spec: Spec, selection: Selection, models: Mapping[str, ModelRows], splits: Splits) -> Pairs:
     """The pairs that any model has, or that the dataset's own columns give to one of those splits."""
     sources = [(given.splits.codes_in(splits), given.lines) for given in models.values()]
-    if all(column in selection.table for column in spec.validation.split):
+    if _names_splits(spec, selection):
         codes = cross([split_labels(selection.table, column) for column in spec.validation.split]).codes_in(splits)
         sources.append((codes[codes >= 0], np.flatnonzero(codes >= 0)))
-    keys = [codes.astype(np.int64) * len(selection) + selection.row_of_line[lines] for codes, lines in sources]
+    keys = [codes.astype(np.int64) * len(selection) + selection.rows_of(lines) for codes, lines in sources]
     union, first = np.unique(np.concatenate(keys), return_index=True)
     held = {model: np.zeros(len(union), bool) for model in models}
     for model, own in zip(models, keys, strict=False):
         held[model][np.searchsorted(union, own)] = True
     split, rows = np.divmod(union, max(len(selection), 1))
-    return Pairs(
-        splits, union, split.astype(np.int32), rows, np.concatenate([lines for _, lines in sources])[first], held
-    )
+    return Pairs(splits, split.astype(np.int32), rows, np.concatenate([lines for _, lines in sources])[first], held)
 
 
 def check_tested_once(joined: Joined, selection: Selection, findings: Findings) -> None:
-    rows, names = selection.row_of_line[joined.lines], joined.splits.values
+    rows, names = selection.rows_of(joined.lines), joined.splits.values
     first = _first_in_repeat(joined.splits, rows, len(selection))
 
     def describe(at: int) -> str:
@@ -79,29 +77,36 @@ def check_tested_once(joined: Joined, selection: Selection, findings: Findings) 
 def check_same_splits(
     spec: Spec, pairs: Pairs, models: Mapping[str, ModelRows], selection: Selection, kept: Mask, findings: Findings
 ) -> None:
-    """Refuse models that were split differently, which `missing` must not hide. A lost row or line is its matter."""
-    kfold = spec.validation.scheme == "kfold"
-    one_has_all = any(held[kept[pairs.rows]].all() for held in pairs.held.values())
-    # Under k-fold, pairs are alike if they put a row in one repeat; otherwise, if they hold the same row.
-    alike = _first_in_repeat(Crossing(pairs.split, pairs.splits), pairs.rows, len(selection)) if kfold else pairs.rows
+    """Refuse models that were split differently, which `missing` must not hide. It deals only with lost lines."""
+
+    def describe(file: str, at: int) -> str:
+        row, split = selection.ids.show(pairs.rows[at]), pairs.split_name(at)
+        return f"The id {row} is tested in split {split} in another file, but not in {file}."
+
+    live = kept[pairs.rows]
     for model, held in pairs.held.items():
-        file = models[model].file
-        lacking = set(pairs.split[kept[pairs.rows]].tolist()) - set(pairs.split[held].tolist())
-        if lacking and not findings.partial:
-            names = ["/".join(pairs.splits[split]) for split in sorted(lacking)]
-            findings.problems.append(
-                Problem(f"Model {quoted(model)} has no split {listed(names)}.", _SAME_SPLITS, file)
-            )
-        elif kfold or not one_has_all or spec.missing.predictions == "refuse":
-            elsewhere = ~held & kept[pairs.rows] & np.isin(alike, alike[held])
-            findings.refuse_rows(
-                selection.table.take(pairs.lines),
-                elsewhere,
-                lambda at, file=file: (
-                    f"The id {selection.ids.show(pairs.rows[at])} is tested in split {pairs.split_name(at)} in another file, but not in {file}."
-                ),  # type: ignore[misc]
-                _SAME_SPLITS,
-            )
+        if held[live].all():
+            continue
+        file, lacking = models[model].file, np.setdiff1d(pairs.split[live], pairs.split[held])
+        if len(lacking) and not findings.partial:
+            message = f"Model {quoted(model)} has no split {listed(['/'.join(pairs.splits[at]) for at in lacking])}."
+            findings.problems.append(Problem(message, _SAME_SPLITS, file))
+        else:
+            differing = live & ~held & _split_otherwise(spec, pairs, held, live, selection)
+            findings.refuse_rows(selection.table.take(pairs.lines), differing, partial(describe, file), _SAME_SPLITS)
+
+
+def _split_otherwise(spec: Spec, pairs: Pairs, held: Mask, live: Mask, selection: Selection) -> Mask:
+    """Where lacking a pair shows another splitting, not a lost line."""
+    if spec.validation.scheme == "kfold":
+        row_in_repeat = _first_in_repeat(Crossing(pairs.split, pairs.splits), pairs.rows, len(selection))
+        return np.isin(row_in_repeat, row_in_repeat[held])
+    one_has_all = _names_splits(spec, selection) or any(own[live].all() for own in pairs.held.values())
+    return np.full(len(held), not one_has_all)
+
+
+def _names_splits(spec: Spec, selection: Selection) -> bool:
+    return all(column in selection.table for column in spec.validation.split)
 
 
 def check_every_repeat(

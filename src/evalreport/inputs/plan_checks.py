@@ -63,25 +63,21 @@ def check_against_plan(
     placed: PlacedPlan, model: str, joined: Joined, truth: Truth, kept: Mask, findings: Findings
 ) -> None:
     plan, selection = placed.plan, truth.selection
-    rows, known = selection.row_of_line[joined.lines], placed.rows != ABSENT
+    rows, known = selection.rows_of(joined.lines), placed.rows != ABSENT
     if joined.splits.values == ((),):
         answered = np.isin(placed.rows, rows)
     else:
         split = _plan_splits(plan, joined)[joined.splits.codes]
         keys = split.astype(np.int64) * len(selection) + rows
         leaked = np.isin(keys, placed.keys[known & plan.train])
-        for faulty, fault, remedy in (
-            (leaked, "a training row", "That is leakage: predict only each split's test rows."),
-            (~leaked & ~np.isin(keys, placed.keys[known & plan.test]), "no test row", _STALE),
-        ):
-            findings.refuse_rows(
-                joined.table,
-                faulty,
-                lambda at, fault=fault: (
-                    f"The id {selection.ids.show(rows[at])} is {fault} of {plan.name(split[at])} in {plan.table.name}."
-                ),  # type: ignore[misc]
-                remedy,
-            )
+        unplanned = ~leaked & ~np.isin(keys, placed.keys[known & plan.test])
+
+        def describe(at: int) -> str:
+            role = "a training row" if leaked[at] else "no test row"
+            return f"The id {selection.ids.show(rows[at])} is {role} of {plan.name(split[at])} in {plan.table.name}."
+
+        findings.refuse_rows(joined.table, leaked, describe, "That is leakage: predict only each split's test rows.")
+        findings.refuse_rows(joined.table, unplanned, describe, _STALE)
         answered = np.isin(placed.keys, keys)
     expected = plan.test & known
     expected[expected] = kept[placed.rows[expected]]
@@ -89,7 +85,8 @@ def check_against_plan(
         plan.table,
         expected & ~answered,
         lambda at: (
-            f"The id {plan.ids.show(at)} is a test row of {plan.name(plan.split[at])}, but {joined.table.name} has no prediction for it."
+            f"The id {plan.ids.show(at)} is a test row of {plan.name(plan.split[at])}, "
+            f"but {joined.table.name} has no prediction for it."
         ),
         f"Model {quoted(model)} must predict every test row of the plan: none may be missing.",
     )

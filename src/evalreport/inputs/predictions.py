@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evalreport.inputs.arrays import any_in_row
 from evalreport.inputs.class_columns import check_strays, check_sums, class_columns, is_by_class
 from evalreport.inputs.findings import quoted
 from evalreport.inputs.labels import Matcher, meaning, naturally
@@ -78,7 +79,7 @@ def multilabel_predictions(reader: OutputReader, model: Model, dataset: Dataset,
         predicted = reader.at_least(given(ranked.deciding), ranked.names, threshold)
     elif model.predicted is not None and is_by_class(model.predicted):
         flags, blank = reader.flags(columns_of(model.predicted))
-        predicted, invalid = np.where(blank, ~given(target), flags), np.asarray(blank.any(axis=1))
+        predicted, invalid = np.where(blank, ~given(target), flags), any_in_row(blank)
     elif model.predicted is not None:
         predicted, invalid = reader.label_lists(str(model.predicted), dataset.label_separator)
     return Predictions(predicted, ranked.probability, ranked.score, threshold, invalid=invalid)

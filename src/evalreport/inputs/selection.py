@@ -4,6 +4,7 @@ A file has lines, and a dataset has rows. They differ where the file repeats an 
 """
 
 from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 
@@ -41,6 +42,16 @@ class Selection:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def repeats(self) -> bool:
+        return len(self) < len(self.table)
+
+    def rows_of(self, lines: Codes) -> Codes:
+        return self.row_of_line[lines] if self.repeats else lines
+
+    def first_lines_of(self, rows: Codes) -> Codes:
+        return self.first_line[rows] if self.repeats else rows
+
 
 def select(spec: Spec, name: str, table: Table, findings: Findings) -> Selection:
     dataset = spec.datasets[name]
@@ -60,14 +71,14 @@ def select(spec: Spec, name: str, table: Table, findings: Findings) -> Selection
     selection = Selection(
         kept, row_of_line, row_ids, first_line, len(table), left_out, ids.take(np.flatnonzero(~inside))
     )
+    if not len(selection) and not findings.partial:
+        _refuse_empty(dataset, table, selection)
     if repeats:
         _check_repeats(spec, dataset, selection, line_ids, findings)
     return selection
 
 
-def refuse_if_empty(dataset: Dataset, table: Table, selection: Selection) -> None:
-    if len(selection):
-        return
+def _refuse_empty(dataset: Dataset, table: Table, selection: Selection) -> NoReturn:
     if not len(table):
         raise Refusal(Problem("The file has no rows.", "Check the job that writes it.", table.name))
     if selection.left_out[0].rows < len(table):
@@ -87,7 +98,7 @@ def refuse_repeated(table: Table, codes: Codes, ids: Ids, per_split: bool, remed
 
     def describe(line: int) -> str:
         (file, at), (own_file, _) = table.places([int(first[line]), line])
-        place = ", ".join(filter(None, (file if file != own_file else "", at and f"line {at}")))
+        place = ", ".join(filter(None, (file if file != own_file else "", f"line {at}" if at else "")))
         return f"The id {ids.show(line)} is repeated{' in its split' * per_split} (first at {place})."
 
     repeated = first != np.arange(len(codes))

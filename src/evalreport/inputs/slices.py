@@ -53,5 +53,5 @@ def _mention_lookalikes(column: str, values: set[str], findings: Findings) -> No
     for value in naturally(values):
         alike.setdefault(meaning(unicodedata.normalize("NFKC", value)), []).append(value)
     for same in [same for same in alike.values() if len(same) > 1][:SHOWN]:
-        message = f"In column {quoted(column)}, {listed(same)} are separate slices, though they differ only in case, width or spelling."
-        findings.notice("similar_slices", message)
+        message = f"In column {quoted(column)}, {listed(same)} differ only in case, width or spelling."
+        findings.notice("similar_slices", f"{message} They were kept as separate slices.")

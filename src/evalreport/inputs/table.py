@@ -58,8 +58,11 @@ class Table:
         return name in self.header.named
 
     def __getitem__(self, name: str) -> Column:
-        column = self.columns[self.spelling(name)]
-        return column if self.picked is None else take(column, self.picked)
+        return self.stored(name) if self.picked is None else take(self.stored(name), self.picked)
+
+    def stored(self, name: str) -> Column:
+        """The column before `picked`."""
+        return self.columns[self.spelling(name)]
 
     def spelling(self, name: str) -> str:
         return self.header.named.get(name, name)

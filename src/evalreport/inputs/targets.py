@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalreport.errors import did_you_mean
+from evalreport.inputs.arrays import any_in_row
 from evalreport.inputs.findings import Findings, listed, quoted
 from evalreport.inputs.label_lists import read_flags, read_label_lists
 from evalreport.inputs.labels import Matcher
@@ -44,7 +45,7 @@ def set_targets(table: Table, dataset: Dataset, classes: tuple[str, ...], findin
     name = dataset.target
     if not isinstance(name, str):
         flags, blank = read_flags(table, sorted(target_columns(dataset), key=Matcher(classes)), findings)
-        return Targets(flags, blank.any(axis=1))
+        return Targets(flags, any_in_row(blank))
     lists = read_label_lists(table, name, dataset.label_separator, findings)
     matrix, unknown = lists.matrix(classes)
     findings.refuse_rows(

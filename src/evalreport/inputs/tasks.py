@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from evalreport.inputs import classes, predictions, targets
+from evalreport.inputs import classes, predictions, suspicions, targets
 from evalreport.inputs.classes import Seen
 from evalreport.inputs.findings import Findings
 from evalreport.inputs.label_lists import read_label_lists
@@ -23,6 +23,7 @@ class TaskInputs:
     classes: Callable[[Spec, Seen, Findings], tuple[str, ...]]
     targets: Callable[[Table, Dataset, tuple[str, ...], Findings], targets.Targets]
     predictions: Callable[[OutputReader, Model, Dataset, predictions.Target], Predictions]
+    suspicion: Callable[[Model, Predictions, tuple[str, ...]], str | None] = lambda *_: None
 
 
 def _single_labels(table: Table, dataset: Dataset, findings: Findings) -> Labels:
@@ -36,10 +37,18 @@ def _listed_labels(table: Table, dataset: Dataset, findings: Findings) -> Labels
 TASKS: Mapping[Task, TaskInputs] = MappingProxyType(
     {
         "binary": TaskInputs(
-            _single_labels, classes.binary_classes, targets.class_targets, predictions.binary_predictions
+            _single_labels,
+            classes.binary_classes,
+            targets.class_targets,
+            predictions.binary_predictions,
+            suspicions.binary_suspicion,
         ),
         "multiclass": TaskInputs(
-            _single_labels, classes.several_classes, targets.class_targets, predictions.multiclass_predictions
+            _single_labels,
+            classes.several_classes,
+            targets.class_targets,
+            predictions.multiclass_predictions,
+            suspicions.multiclass_suspicion,
         ),
         "multilabel": TaskInputs(
             _listed_labels, classes.several_classes, targets.set_targets, predictions.multilabel_predictions

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from evalreport.errors import Problem, Refusal
-from evalreport.inputs.arrays import TEXT, Column, scalar, take, to_mask, to_numpy
+from evalreport.inputs.arrays import TEXT, Column, arrow_file, scalar, take, to_mask, to_numpy
 from evalreport.inputs.files.content import Content
 from evalreport.inputs.files.layout import Layout, find_layout
 from evalreport.inputs.files.parts import Part
@@ -22,7 +22,7 @@ from evalreport.inputs.labels import is_number
 from evalreport.sample import Codes, Mask
 from evalreport.spec.model import FileOptions
 
-_BLOCK_BYTES = 1 << 22
+_BLOCK, _LARGEST_BLOCK = 1 << 22, 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class _Body:
         return len(self.fields(text)) != len(self.layout.names)
 
     def __call__(self, rows: Sequence[int]) -> list[int]:
-        with self.part.open()[0] as file:
+        with self.part.open(self.part.fetch()) as file:
             data = self.part.utf8(file.read(), self.encoding)
         wanted = list(rows) if self.filled is None else self.filled[list(rows)].tolist()
         parsed = (record.line for record in self.records(data) if not self.is_skipped(record.text))
@@ -64,12 +64,15 @@ def read_delimited(file: Any, part: Part, options: FileOptions, wanted: Wanted) 
     layout = find_layout(data, part.name, options, wanted)
     header = wanted.header(layout.names, part.name, layout.header_line)
     body = _Body(part, options.encoding, layout, wanted.blank_rows and len(layout.names) == 1)
-    places = [at for at, name in enumerate(layout.names) if name in set(header.read)] or [0]
+    read = set(header.read)
+    places = [at for at, name in enumerate(layout.names) if name in read] or [0]
     columns = _parse(data, body, places)
     _refuse_swallowed_rows(data, body, places, len(columns[0]))
     if not wanted.blank_rows and _blank(columns).any():
         every = columns if len(places) == len(layout.names) else _parse(data, body, range(len(layout.names)))
-        filled = np.flatnonzero(~_blank(every))
+        # In a file of one column, "" is how a missing value is written. Skipping it would shift the rows below.
+        missing = len(every) == 1 and to_numpy(pc.binary_length(every[0]), np.int64) == 0
+        filled = np.flatnonzero(~_blank(every) | missing)
         body, columns = replace(body, filled=filled), [take(column, filled) for column in columns]
     named = {layout.names[at]: column for at, column in zip(places, columns, strict=True)}
     _refuse_repeated_header(named, body)
@@ -77,25 +80,30 @@ def read_delimited(file: Any, part: Part, options: FileOptions, wanted: Wanted) 
 
 
 def _parse(data: bytes, body: _Body, places: Sequence[int]) -> list[Column]:
-    if body.layout.start == len(data):
+    try:
+        return _arrow_parse(memoryview(data)[body.layout.start :], body, places)
+    except pa.ArrowInvalid:
+        if problems := _ragged(data, body):
+            raise Refusal(*problems) from None
+    # The rows of another width were all blank, or one was longer than a block.
+    rows = b"".join(record.text + b"\n" for record in body.records(data) if not body.is_skipped(record.text))
+    return _arrow_parse(memoryview(rows), body, places, min(len(rows) + 1, _LARGEST_BLOCK))
+
+
+def _arrow_parse(rows: memoryview, body: _Body, places: Sequence[int], block: int = _BLOCK) -> list[Column]:
+    if not len(rows):
         return [pa.nulls(0, TEXT) for _ in places]
     names = [str(at) for at in range(len(body.layout.names))]
-    try:
-        table = csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[body.layout.start :]),
-            csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=False),
-            csv.ParseOptions(
-                delimiter=body.layout.separator,
-                newlines_in_values=True,
-                ignore_empty_lines=not body.empty_lines,
-                invalid_row_handler=lambda row: "skip" if body.is_skipped(row.text.encode()) else "error",
-            ),
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(names, TEXT), include_columns=[names[at] for at in places], check_utf8=False
-            ),
-        )
-    except pa.ArrowInvalid as error:
-        raise Refusal(*_ragged(data, body) or [Problem(f"This can't be read: {error}", file=body.part.name)]) from None
+    table = csv.read_csv(
+        arrow_file(rows),
+        csv.ReadOptions(column_names=names, block_size=block),
+        csv.ParseOptions(
+            delimiter=body.layout.separator, newlines_in_values=True, ignore_empty_lines=not body.empty_lines
+        ),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, TEXT), include_columns=[names[at] for at in places], check_utf8=False
+        ),
+    )
     return list(table.columns)
 
 
@@ -127,7 +135,7 @@ def _ragged(data: bytes, body: _Body) -> list[Problem]:
 def _refuse_swallowed_rows(data: bytes, body: _Body, places: Sequence[int], rows: int) -> None:
     """A stray quote makes one field of the lines that follow, and the parser sees nothing wrong."""
     start, separator = body.layout.start, body.layout.separator
-    quotes = data.count(b'"', start) if b'"' in data else 0
+    quotes = data.count(b'"', start) if data.find(b'"', start) >= 0 else 0
     lines = quotes and (data.count(b"\n", start) or data.count(b"\r", start)) + (data[-1:] not in b"\r\n")
     if not quotes or (lines == rows and quotes % 2 == 0):
         return

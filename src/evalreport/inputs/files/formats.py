@@ -5,10 +5,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from evalreport.errors import Problem, Refusal, did_you_mean
-from evalreport.inputs.arrays import Column
+from evalreport.inputs.arrays import Column, from_numpy
 from evalreport.inputs.files.cells import column_of, text_of
 from evalreport.inputs.files.content import Content, KnownLines
 from evalreport.inputs.files.parts import Part
@@ -22,14 +23,27 @@ def read_parquet(file: Any, part: Part, options: FileOptions, wanted: Wanted) ->
 
     try:
         parquet = ParquetFile(file, pre_buffer=False)
-        names = tuple(parquet.schema_arrow.names)
+        stored, ranges = parquet.schema_arrow.names, _range_indexes(parquet.schema_arrow)
+        names = (*stored, *(name for name in ranges if name not in stored))
         read = wanted.header(names, part.name).read
-        table = parquet.read(list(read))
-        columns = {name: _usable(table[name]) for name in read}
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+        table = parquet.read([name for name in read if name in stored])
+        table.validate(full=True)
+        columns = {
+            name: _usable(table[name]) if name in stored else from_numpy(np.arange(*ranges[name])) for name in read
+        }
+        if any(len(column) != parquet.metadata.num_rows for column in columns.values()):
+            raise ValueError("its columns differ in length")
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         message = f"This can't be read as Parquet: {str(error).strip().rstrip('.')}."
         raise Refusal(Problem(message, "Check that it was written to its end.", part.name)) from None
     return Content(names, columns, parquet.metadata.num_rows)
+
+
+def _range_indexes(schema: Any) -> dict[str, tuple[int, int, int]]:
+    """pandas saves a named index of evenly spaced numbers as a note, not as a column."""
+    indexes = (schema.pandas_metadata or {}).get("index_columns", [])
+    ranges = [index for index in indexes if isinstance(index, dict) and index["name"] is not None]
+    return {str(index["name"]): (index["start"], index["stop"], index["step"]) for index in ranges}
 
 
 def read_json_lines(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> Content:

@@ -37,20 +37,28 @@ def find_layout(data: bytes, file: str, options: FileOptions, wanted: Wanted) ->
 
 
 def _found(data: bytes, file: str, wanted: Wanted) -> Layout:
-    layouts = []
+    layouts: list[Layout] = []
     for line, start in enumerate(line_starts(data, HEADER_LINES), 1):
-        for separator in _SEPARATORS:
-            record = next(records(data, separator, start, line))
-            names = tuple(fields(record.text, separator))
-            layouts.append(Layout(separator, names, line, record.end, line + len(record.lines)))
-        if any(
-            len(layout.names) > 1 and all(map(str.strip, layout.names)) and not wanted.lacking(layout.names)
-            for layout in layouts[-4:]
-        ):
+        splits = [_split(data, separator, start, line) for separator in _SEPARATORS]
+        layouts += splits
+        if wanted.tells_header and any(not wanted.lacking(layout.names) for layout in splits):
             break
-    if not layouts:
+    if not any(name.strip() for layout in layouts for name in layout.names):
         raise Refusal(Problem("The file is empty.", "Check the job that writes it.", file))
+    if not wanted.tells_header:
+        layouts = [layout for layout in layouts if _fits_rows(data, layout)] or layouts
     return layouts[wanted.best_header((layout.header_line or 0, layout.names) for layout in layouts)]
+
+
+def _split(data: bytes, separator: str, start: int, line: int) -> Layout:
+    record = next(records(data, separator, start, line))
+    return Layout(separator, tuple(fields(record.text, separator)), line, record.end, line + len(record.lines))
+
+
+def _fits_rows(data: bytes, layout: Layout) -> bool:
+    """Whether the next row has as many fields."""
+    below = (record.text for record in records(data, layout.separator, layout.start) if record.text.strip())
+    return all(len(fields(text, layout.separator)) == len(layout.names) for text in islice(below, 1))
 
 
 def _given(data: bytes, file: str, names: tuple[str, ...]) -> Layout:

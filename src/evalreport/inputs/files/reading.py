@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from evalreport.inputs.arrays import TEXT, Column, scalar, whole
 from evalreport.inputs.files.content import Content
 from evalreport.inputs.files.delimited import read_delimited
 from evalreport.inputs.files.formats import read_frame, read_json_lines, read_parquet, read_workbook
-from evalreport.inputs.files.parts import Part, find_parts, shown_name
+from evalreport.inputs.files.listing import find_parts
+from evalreport.inputs.files.parts import Part, shown_name
 from evalreport.inputs.files.wanted import Wanted
 from evalreport.inputs.findings import SHOWN, listed, quoted
 from evalreport.inputs.table import FileSpan, Table
@@ -51,8 +53,9 @@ def read_source(source: Source, folder: Path, options: FileOptions, wanted: Want
 
 def read_part(part: Part, options: FileOptions, wanted: Wanted, may_be_empty: bool = False) -> Table | None:
     """One file; None if it has no bytes and may have none, as Spark writes for a partition without rows."""
-    file, sha256 = part.open()
-    with file:
+    fetched = part.fetch()
+    with part.open(fetched) as file, ThreadPoolExecutor(1) as beside:
+        sha256 = beside.submit(part.sha256, fetched)
         if not file.size():
             if may_be_empty:
                 return None
@@ -65,7 +68,11 @@ def read_part(part: Part, options: FileOptions, wanted: Wanted, may_be_empty: bo
     constants = {key: value for key, value in part.constants if normalised(key).casefold() not in in_header}
     columns = {**content.columns, **{key: pa.repeat(scalar(value), content.rows) for key, value in constants.items()}}
     return _table(
-        part.name, replace(content, names=(*content.names, *constants), columns=columns), sha256, options, wanted
+        part.name,
+        replace(content, names=(*content.names, *constants), columns=columns),
+        sha256.result(),
+        options,
+        wanted,
     )
 
 
@@ -76,7 +83,7 @@ def _table(name: str, content: Content, sha256: str, options: FileOptions, wante
         header=header,
         columns={column: content.columns[column] for column in header.read},
         files=(FileSpan(name, content.rows, content.lines),),
-        positions=np.arange(content.rows),
+        positions=np.arange(content.rows, dtype=np.int32),
         sha256=sha256,
         decimal=options.decimal,
         comma_separated=content.comma_separated,
@@ -104,7 +111,7 @@ def concatenate(tables: Sequence[Table], name: str) -> Table:
             key: _stacked([table[asked_as.get(key, key)] for table in tables], key, name) for key in first.columns
         },
         files=tuple(file for table in tables for file in table.files),
-        positions=np.arange(sum(map(len, tables))),
+        positions=np.arange(sum(map(len, tables)), dtype=np.int32),
         sha256=hashlib.sha256("".join(table.sha256 for table in tables).encode()).hexdigest(),
         comma_separated=any(table.comma_separated for table in tables),
     )

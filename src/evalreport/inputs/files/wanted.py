@@ -28,6 +28,11 @@ class Wanted:
     # With label lists and no id, a row of blanks is a row: its lists are empty.
     blank_rows: bool = False
 
+    @property
+    def tells_header(self) -> bool:
+        """Whether enough is known of the columns to tell a header from a title by them."""
+        return bool(self.required or (self.patterns and self.classes))
+
     def lacking(self, names: Sequence[str]) -> list[str]:
         """The required columns and the patterns that a header does not hold."""
         folded = {_folded(name) for name in names}
@@ -84,14 +89,16 @@ class Wanted:
         for line, names in candidates:
             lacking, filled = len(self.lacking(names)), sum(bool(name.strip()) for name in names)
             # A title is one field, so of lines that lack as much, one with several is the likelier header.
-            ranks.append((lacking, filled < (2 if lacking or self.everything else 1), line, -len(names)))
+            ranks.append(
+                (lacking, filled < 2 and (lacking > 0 or not self.tells_header), not filled, line, -len(names))
+            )
         return ranks.index(min(ranks))
 
 
 def fitting(pattern: str, names: Iterable[str]) -> dict[str, str]:
     """The columns that fit a pattern, each with the text that stands for {class}."""
     before, _, after = normalised(pattern).partition(PLACEHOLDER)
-    shape = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE)
+    shape = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE | re.DOTALL)
     return {name: fit[1] for name in names if (fit := shape.fullmatch(normalised(name)))}
 
 

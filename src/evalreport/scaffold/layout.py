@@ -1,0 +1,101 @@
+"""Guessing how the files' rows belong together: the id, the splits, and the test rows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evalreport.inputs.findings import Findings
+from evalreport.inputs.ids import ABSENT, Ids, read_ids
+from evalreport.scaffold import names
+from evalreport.scaffold.profiles import FileProfile, Profile
+
+# As caret and tidymodels name their splits.
+_SPLIT_VALUE = re.compile(r"(fold|repeat|resample|bootstrap)\d+(\.rep\d+)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Splitting:
+    scheme: str
+    columns: tuple[str, ...]
+
+
+def where_tested(file: FileProfile) -> dict[str, str]:
+    """A `where` for a file that holds its training rows too."""
+    for column in file.columns:
+        spelt = {label.casefold(): label for label in column.labels}
+        if {"train", "test"} <= set(spelt) and len(spelt) <= 3:
+            return {column.name: spelt["test"]}
+    return {}
+
+
+def split_columns(file: FileProfile) -> list[Profile]:
+    """The fold last."""
+    found = [
+        column
+        for column in file.columns
+        if len(column.labels) > 1
+        and column.name not in where_tested(file)
+        and not column.is_fractional
+        and (column.named(f"{names.REPEAT}|{names.FOLD}") or all(map(_SPLIT_VALUE.fullmatch, column.labels)))
+    ]
+    return sorted(found, key=_is_fold)
+
+
+def guess_splitting(files: Sequence[FileProfile], id_column: str | None) -> Splitting | None:
+    file = max(files, key=lambda file: len(split_columns(file)))
+    if not (columns := split_columns(file)):
+        return None
+    own_id = id_column and file.column(id_column)
+    tested_once = not own_id or _is_unique(file, [own_id.name])
+    if _is_fold(columns[-1]) and not columns[-1].named("split(_id)?") and (tested_once or len(columns) > 1):
+        scheme = "kfold"
+    elif any(column.named(names.BOOTSTRAP) or _starts(column, "boot") for column in columns):
+        scheme = "bootstrap"
+    else:
+        scheme = "kfold" if tested_once else "holdout"
+    return Splitting(scheme, tuple(column.name for column in columns))
+
+
+def guess_ids(dataset: FileProfile, others: Sequence[FileProfile]) -> dict[FileProfile, str]:
+    """Each file's id column; nothing if rows must pair by position."""
+    splits = [column.name for column in split_columns(dataset)]
+    candidates = [
+        column
+        for column in dataset.columns
+        if column.name not in splits
+        and not column.is_list
+        and not column.is_fractional
+        # A column of any name will do if every file has it.
+        and (column.named(names.ID) or (others and all(file.column(column.name) for file in others)))
+        and not column.named(f"{names.TARGET}|{names.PREDICTED}")
+    ]
+    for column in sorted(candidates, key=lambda column: not column.named(names.ID)):
+        if _is_unique(dataset, [column.name, *splits]):
+            theirs = {file: _counterpart(dataset, column, file) for file in others}
+            if all(theirs.values()):
+                return {dataset: column.name} | {file: name for file, name in theirs.items() if name}
+    return {}
+
+
+def _counterpart(dataset: FileProfile, column: Profile, file: FileProfile) -> str | None:
+    if same := file.column(column.name):
+        return same.name
+    ids = _ids(dataset, [column.name])
+    alike = (other.name for other in file.columns if other.named(names.ID) and not other.is_list)
+    return next((name for name in alike if (ids.find(_ids(file, [name])) != ABSENT).sum() * 2 > len(file.table)), None)
+
+
+def _is_fold(column: Profile) -> bool:
+    return column.named(names.FOLD) or _starts(column, "fold")
+
+
+def _starts(column: Profile, word: str) -> bool:
+    return all(label.casefold().startswith(word) for label in column.labels)
+
+
+def _ids(file: FileProfile, columns: Sequence[str]) -> Ids:
+    return read_ids(file.table, columns, Findings("", quiet=True))
+
+
+def _is_unique(file: FileProfile, columns: Sequence[str]) -> bool:
+    return len(_ids(file, columns).distinct()[1]) == len(file.table)

@@ -1,0 +1,112 @@
+"""Guessing which columns of a file are predictions, and how many models they belong to."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from evalreport.inputs.files.wanted import PLACEHOLDER, fitting
+from evalreport.inputs.labels import Matcher, meaning
+from evalreport.results import Task
+from evalreport.sample import INVALID
+from evalreport.scaffold import names
+from evalreport.scaffold.profiles import Profile
+from evalreport.scaffold.targets import Target, is_output
+
+
+@dataclass(frozen=True)
+class Output:
+    """A key of a model, such as `probability`, with its column or pattern."""
+
+    key: str
+    value: str
+    columns: tuple[Profile, ...]
+
+
+Outputs = tuple[Output, ...]
+
+
+def guess_models(target: Target, columns: Sequence[Profile], by_name_only: bool) -> list[Outputs]:
+    """With `by_name_only`, a column must be named like a prediction: the others may be features."""
+    named = [column for column in columns if is_output(column) or column.named(names.CLUSTER)]
+    by_class = _by_class(target, columns)
+    taken = {column for output in by_class for column in output.columns}
+    find = _SINGLE_COLUMNS[target.task]
+    single = find(target, [column for column in named if column not in taken])
+    if not single and not by_name_only:
+        single = find(target, [column for column in columns if column not in taken])
+        single = [output for output in single if output.key == "predicted" or not by_class]
+    labels = [output for output in (*single, *by_class) if output.key == "predicted"]
+    ranked = [output for output in (*by_class, *single) if output.key != "predicted"]
+    if len(labels) == 1 and (len(ranked) == 1 or (len(by_class) == 1 and ranked)):
+        return [(labels[0], _beside_labels(ranked[0]))]
+    return [(output,) for output in (*labels, *ranked)]
+
+
+def _by_class(target: Target, columns: Sequence[Profile]) -> list[Output]:
+    """Patterns such as `p_{class}` that give a column of numbers for every class."""
+    numeric = {column.name: column for column in columns if column.numbers is not None or column.is_flag}
+    if not 1 < len(target.classes) <= len(numeric):
+        return []
+    label, match, outputs = max(target.classes, key=len), Matcher(target.classes), []
+    splits = (name.rpartition(label) for name in numeric if label in name)
+    for pattern in dict.fromkeys(before + PLACEHOLDER + after for before, _, after in splits):
+        found = {match(text): numeric[name] for name, text in fitting(pattern, numeric).items()}
+        found.pop(INVALID, None)
+        if len(found) == len(target.classes):
+            key = "probability" if all(column.is_probability for column in found.values()) else "score"
+            if target.task == "multilabel" and all(column.is_flag for column in found.values()):
+                key = "predicted"
+            outputs.append(Output(key, pattern, tuple(found.values())))
+    return outputs
+
+
+def _beside_labels(output: Output) -> Output:
+    numbers = output.columns[0].numbers
+    if output.key == "probability" and len(output.columns) == 1 and numbers is not None and numbers.min() >= 0.5:
+        return Output("predicted_probability", output.value, output.columns)
+    return output
+
+
+def _labels(target: Target, columns: Sequence[Profile]) -> list[Output]:
+    classes = set(map(meaning, target.classes))
+
+    def is_mostly_classes(column: Profile) -> bool:
+        known = sum(count for label, count in column.labels.items() if meaning(label) in classes)
+        return known * 2 > column.labels.total() and (
+            column.numbers is None or column.meanings <= classes or is_output(column)
+        )
+
+    return _predicted([column for column in columns if is_mostly_classes(column) and not column.is_fractional])
+
+
+def _binary(target: Target, columns: Sequence[Profile]) -> list[Output]:
+    labels = _labels(target, columns)
+    numeric = [
+        column
+        for column in columns
+        if column.numbers is not None and all(column not in output.columns for output in labels)
+    ]
+    return labels + [
+        Output("probability" if column.is_probability else "score", column.name, (column,)) for column in numeric
+    ]
+
+
+def _lists(target: Target, columns: Sequence[Profile]) -> list[Output]:
+    return _predicted([column for column in columns if column.is_list or (target.separator and column.numbers is None)])
+
+
+def _values(target: Target, columns: Sequence[Profile]) -> list[Output]:
+    return _predicted([column for column in columns if column.numbers is not None])
+
+
+def _clusters(target: Target, columns: Sequence[Profile]) -> list[Output]:
+    return _predicted([column for column in columns if not column.is_fractional and not column.is_list])
+
+
+def _predicted(columns: Sequence[Profile]) -> list[Output]:
+    return [Output("predicted", column.name, (column,)) for column in columns]
+
+
+_SINGLE_COLUMNS: Mapping[Task, Callable[[Target, Sequence[Profile]], list[Output]]] = MappingProxyType(
+    {"binary": _binary, "multiclass": _labels, "multilabel": _lists, "regression": _values, "clustering": _clusters}
+)

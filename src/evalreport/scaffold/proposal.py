@@ -1,0 +1,128 @@
+"""All the guesses together, as the keys of a spec."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.errors import Problem, Refusal
+from evalreport.inputs.classes import is_usual_pair
+from evalreport.inputs.findings import Findings, listed
+from evalreport.inputs.labels import Matcher
+from evalreport.inputs.numbers import read_numbers
+from evalreport.inputs.text import read_labels
+from evalreport.scaffold import names
+from evalreport.scaffold.layout import Splitting, guess_ids, guess_splitting, split_columns, where_tested
+from evalreport.scaffold.models import Outputs, guess_models
+from evalreport.scaffold.profiles import FileProfile, Profile
+from evalreport.scaffold.targets import Target, guess_target, is_output
+
+
+@dataclass(frozen=True)
+class ProposedModel:
+    name: str
+    file: FileProfile
+    outputs: Outputs
+    apparent: FileProfile | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    dataset: FileProfile
+    target: Target
+    # The class, and why; None where the task has none or it goes without saying.
+    positive: tuple[str, str] | None
+    ids: dict[FileProfile, str]
+    where: dict[str, str]
+    splitting: Splitting | None
+    models: list[ProposedModel]
+    # The dataset's columns that were given no role.
+    spare: list[Profile]
+
+
+def propose(files: Sequence[FileProfile]) -> Proposal:
+    if empty := [file for file in files if not len(file.table)]:
+        raise Refusal(
+            *(Problem("The file has no rows.", "Check the job that writes it.", file.table.name) for file in empty)
+        )
+    dataset = max(files, key=_holds_truth)
+    others = [file for file in files if file is not dataset]
+    ids, where = guess_ids(dataset, others), where_tested(dataset)
+    free = {
+        file: [column for column in _free_columns(file, ids.get(file)) if column.name not in where] for file in files
+    }
+    if not free[dataset]:
+        raise Refusal(
+            Problem("No column looks like a target.", "Give the file of true values too.", dataset.table.name)
+        )
+    target = guess_target(dataset, free[dataset], [column for file in others for column in free[file]])
+    splitting = guess_splitting(files, ids.get(dataset))
+    models = _models(target, dataset, free, splitting)
+    used = {*target.columns, *(column for model in models for output in model.outputs for column in output.columns)}
+    spare = [column for column in free[dataset] if column not in used]
+    return Proposal(dataset, target, _positive(target, models), ids, where, splitting, models, spare)
+
+
+def _holds_truth(file: FileProfile) -> tuple[bool, bool, bool]:
+    """Of files that look alike in this, the first given is the dataset."""
+    has_target = any(column.named(names.TARGET) for column in file.columns)
+    return (
+        bool(re.search(f"^({names.DATASET_FILE})", file.stem.lower())),
+        not any(map(is_output, file.columns)) and not split_columns(file),
+        has_target,
+    )
+
+
+def _free_columns(file: FileProfile, id_column: str | None) -> list[Profile]:
+    splits = split_columns(file)
+    return [
+        column
+        for column in file.columns
+        if column not in splits and column.name != id_column and not column.named(f"{names.ID}|unnamed_0|index_level_0")
+    ]
+
+
+def _models(
+    target: Target, dataset: FileProfile, free: dict[FileProfile, list[Profile]], splitting: Splitting | None
+) -> list[ProposedModel]:
+    found: dict[FileProfile, list[Outputs]] = {}
+    for file, columns in free.items():
+        candidates = [column for column in columns if column not in target.columns]
+        if file is not dataset and len(target.columns) == 1 and len(candidates) > 1:
+            candidates = [column for column in candidates if column is not file.column(target.columns[0].name)]
+        found[file] = guess_models(target, candidates, by_name_only=file is dataset and len(free) > 1)
+        if not found[file] and (file is not dataset or len(free) == 1):
+            message = f"No column looks like a prediction of {listed([column.name for column in target.columns])}."
+            remedy = "Give the file of true values first, then the files of predictions; or write the spec by hand."
+            raise Refusal(Problem(message, remedy, file.table.name))
+    # Beside out-of-bag predictions, a file without splits is of the model trained on all rows.
+    unsplit = [file for file in free if file is not dataset and not split_columns(file)]
+    refitted = (
+        unsplit[0] if splitting and splitting.scheme == "bootstrap" and len(unsplit) == 1 and len(free) == 3 else None
+    )
+    models: dict[str, ProposedModel] = {}
+    for file in (file for file in free if file is not refitted):
+        for outputs in found[file]:
+            column = outputs[0].value.replace("{class}", "").strip("_. ") or "model"
+            name = column if len(found[file]) > 1 else "model" if len(free) == 1 else file.stem
+            name = name if name not in models else f"{file.path} {column}"
+            models[name] = ProposedModel(name, file, outputs, refitted)
+    return list(models.values())
+
+
+def _positive(target: Target, models: Sequence[ProposedModel]) -> tuple[str, str] | None:
+    if target.task != "binary" or not target.classes or is_usual_pair(target.classes):
+        return None
+    for model in models:
+        keys = {output.key: output for output in model.outputs}
+        ranked = keys.get("probability") or keys.get("score")
+        if ranked and len(ranked.columns) == 1 and "predicted" in keys:
+            values, blank = read_numbers(model.file.table, ranked.value, Findings("", quiet=True))
+            codes = read_labels(model.file.table, keys["predicted"].value).map(Matcher(target.classes), np.int32)
+            scores = [values[(codes == code) & ~blank] for code in range(len(target.classes))]
+            if all(map(len, scores)):
+                return target.classes[
+                    int(np.argmax([part.mean() for part in scores]))
+                ], "the class that scores rise with"
+    return target.classes[0], "the rarer class"

@@ -1,0 +1,90 @@
+"""A proposal as commented YAML."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from evalreport.scaffold.proposal import Proposal, ProposedModel
+
+_PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_./-]*")
+_KEYWORDS = ("null", "true", "false", "yes", "no", "on", "off")
+_COMMENT_COLUMN = 34
+_MEANINGS = {
+    "predicted": "what the model predicted",
+    "probability": "probabilities; of the positive class, if one column",
+    "score": "higher means more likely",
+    "predicted_probability": "the probability of the predicted class",
+}
+_MOST_SLICE_VALUES = 12
+
+
+def as_yaml(proposal: Proposal) -> str:
+    lines = [
+        "# Proposed by `evalreport init`. Check each line marked as a guess, then use `evalreport run`.",
+        "title: Model review",
+        _guess(f"task: {proposal.target.task}", "binary, multiclass, multilabel, regression or clustering"),
+    ]
+    if proposal.positive:
+        label, reason = proposal.positive
+        others = [_text(other) for other in proposal.target.classes if other != label]
+        lines.append(
+            _guess(f"positive: {_text(label)}", reason + "".join(f"; the other is {other}" for other in others))
+        )
+    lines += ["", "datasets:", *_dataset(proposal), "", "models:"]
+    lines += [line for model in proposal.models for line in _model(proposal, model)]
+    if splitting := proposal.splitting:
+        lines += [
+            "",
+            "validation:",
+            _guess(f"  scheme: {splitting.scheme}", "holdout, kfold or bootstrap"),
+            _guess(f"  split: {_texts(splitting.columns)}", "names the split that each prediction was tested in"),
+        ]
+    lines += ["", "# `evalreport metrics` lists what `metrics: [...]` can hold. The first decides the verdict."]
+    if slices := [c.name for c in proposal.spare if c.numbers is None and 1 < len(c.labels) <= _MOST_SLICE_VALUES]:
+        lines.append(f"# slices: [{', '.join(map(_text, slices[:4]))}]")
+    return "\n".join(lines) + "\n"
+
+
+def _dataset(proposal: Proposal) -> Iterator[str]:
+    dataset, target = proposal.dataset, proposal.target
+    yield f"  {_text(dataset.stem)}:"
+    yield f"    path: {_text(dataset.path)}"
+    if dataset in proposal.ids:
+        yield _guess(f"    id: {_text(proposal.ids[dataset])}", "tells the rows apart")
+    elif any(model.file is not dataset for model in proposal.models):
+        yield "    # No `id` column was found, so the files' rows are paired by position."
+    if target.columns:
+        yield _guess(f"    target: {_texts([column.name for column in target.columns])}", "the true values")
+    if target.separator:
+        yield _guess(f"    label_separator: {_text(target.separator)}", "parts the labels of a row")
+    if target.task == "clustering" and (features := [c.name for c in proposal.spare if c.numbers is not None]):
+        yield _guess(f"    features: [{', '.join(map(_text, features))}]", "what was clustered")
+    for column, value in proposal.where.items():
+        yield _guess(f"    where: {{{_text(column)}: {_text(value)}}}", "the test rows")
+
+
+def _model(proposal: Proposal, model: ProposedModel) -> Iterator[str]:
+    yield f"  {_text(model.name)}:"
+    if model.file is not proposal.dataset:
+        yield f"    path: {_text(model.file.path)}"
+        if (own := proposal.ids.get(model.file)) != proposal.ids.get(proposal.dataset):
+            yield _guess(f"    id: {_text(str(own))}", "holds the dataset's ids")
+    if model.apparent:
+        yield _guess(f"    apparent: {_text(model.apparent.path)}", "from the model trained on all rows")
+    for output in model.outputs:
+        yield _guess(f"    {output.key}: {_text(output.value)}", _MEANINGS[output.key])
+
+
+def _guess(line: str, meaning: str) -> str:
+    return f"{line + '  ':{_COMMENT_COLUMN}}# guess: {meaning}"
+
+
+def _texts(values: Sequence[str]) -> str:
+    return _text(values[0]) if len(values) == 1 else f"[{', '.join(map(_text, values))}]"
+
+
+def _text(value: str) -> str:
+    """A scalar that any YAML reader takes as this very text, on one line, and that holds no `${variable}`."""
+    if _PLAIN.fullmatch(value) and value.lower() not in _KEYWORDS:
+        return value
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("${", "$${")
+    return '"' + "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in escaped) + '"'

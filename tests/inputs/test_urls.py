@@ -1,0 +1,62 @@
+import base64
+import gzip
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.inputs.folder import SCORED, probability
+
+FILES = {"/d.csv.gz": gzip.compress(b"y,s\n1,0.5\n0,0.25\n"), "/bad.csv": b"y,s\n1,0.5\n0,oops\n"}
+LOGIN = "Basic " + base64.b64encode(b"ann:hunter2").decode()
+
+
+class Guarded(BaseHTTPRequestHandler):
+    def do_GET(self):
+        path, _, query = self.path.partition("?")
+        allowed = query == "token=hunter2" or self.headers["Authorization"] == LOGIN
+        body = FILES.get(path, b"") if allowed else b""
+        self.send_response(200 if body else 404 if allowed else 403)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def host(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Guarded) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("url", ["http://ann:hunter2@{}/d.csv.gz", "http://{}/d.csv.gz?token=hunter2"])
+def test_credentials_are_used_and_not_kept(folder, host, url):
+    loaded = folder.load(dataset={"path": url.format(host)}, model=SCORED)
+    assert probability(loaded) == [0.5, 0.25]
+    assert host in loaded.files[0].path
+    assert "hunter2" not in repr(loaded)
+
+
+def test_credentials_come_from_the_environment(folder, host, monkeypatch):
+    monkeypatch.setenv("NETRC", str(folder.write("netrc", "machine 127.0.0.1 login ann password hunter2")))
+    assert probability(folder.load(dataset={"path": f"http://{host}/d.csv.gz"}, model=SCORED)) == [0.5, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("url", "says"),
+    [
+        ("http://{}/bad.csv?token=hunter2", "line 3"),
+        ("http://ann:hunter2@{}/none.csv", "not found"),
+        ("http://{}/d.csv.gz?token=hunter22", "HTTP 403"),
+        ("htp://ann:hunter2@{}/d.csv", "can't be read"),
+    ],
+)
+def test_refusals_hold_no_credentials(folder, host, url, says):
+    refusal = folder.refusal(dataset={"path": url.format(host)}, model=SCORED)
+    assert says in refusal
+    assert "hunter2" not in refusal

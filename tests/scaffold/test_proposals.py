@@ -1,0 +1,123 @@
+import csv
+import io
+
+import pytest
+import yaml
+
+from evalreport.errors import Refusal
+from evalreport.inputs import load_dataset
+from evalreport.scaffold import propose_spec
+from evalreport.spec import load_spec
+
+
+@pytest.fixture
+def propose(tmp_path):
+    def propose(**files):
+        """The proposed spec as plain data, once it is known to load."""
+        for name, text in files.items():
+            (tmp_path / f"{name}.csv").write_text(text, encoding="utf-8")
+        path = tmp_path / "specs" / "spec.yaml"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(propose_spec([tmp_path / f"{name}.csv" for name in files], path.parent), encoding="utf-8")
+        spec = load_spec(path)
+        assert all(load_dataset(spec, name).account.evaluated for name in spec.datasets)
+        return yaml.load(path.read_text(encoding="utf-8"), yaml.BaseLoader)
+
+    return propose
+
+
+def test_a_truth_file_among_prediction_files(propose, tmp_path):
+    scores = "key,prediction,score\n3,low,0.1\n2,>50,0.8\n1,>50,0.9\n"
+    spec = propose(tree=scores, census="id,sex,income\n1,f,>50\n2,m,>50\n3,f,low\n")
+    assert (spec["task"], spec["positive"]) == ("binary", ">50")
+    assert spec["datasets"] == {"census": {"path": "../census.csv", "id": "id", "target": "income"}}
+    assert spec["models"] == {
+        "tree": {"path": "../tree.csv", "id": "key", "predicted": "prediction", "probability": "score"}
+    }
+    guessed = [
+        line.split(":")[0].strip()
+        for line in (tmp_path / "specs/spec.yaml").read_text().splitlines()
+        if "# guess" in line
+    ]
+    assert guessed == ["task", "positive", "id", "target", "id", "predicted", "probability"]
+
+
+@pytest.mark.parametrize(
+    ("text", "task", "target", "models"),
+    [
+        ("y,a,b\n1,1,0\n0,0,0\n", "binary", "y", [{"predicted": "a"}, {"predicted": "b"}]),
+        ("y,logit\n1,2.5\n0,-1\n", "binary", "y", [{"score": "logit"}]),
+        ("Export, March\n\nchurn;prob\nyes;0,9\nno;0,2\n", "binary", "churn", [{"probability": "prob"}]),
+        (
+            "size,kind,prediction_label,prediction_score\n1.5,a,a,0.9\n2.5,b,b,0.6\n",
+            "binary",
+            "kind",
+            [{"predicted": "prediction_label", "predicted_probability": "prediction_score"}],
+        ),
+        (
+            "obs,F,VF,M\nF,0.8,0.1,0.1\nVF,0.1,0.8,0.1\nM,0.1,0.1,0.8\n",
+            "multiclass",
+            "obs",
+            [{"probability": "{class}"}],
+        ),
+        ("y,p\n1,1\n2,3\n3,3\n", "multiclass", "y", [{"predicted": "p"}]),
+        (
+            "rooms,price,prediction\n2,100,110.5\n3,250,240.1\n4,300,310\n",
+            "regression",
+            "price",
+            [{"predicted": "prediction"}],
+        ),
+        ("y,p\na|b,a\na,a\nb,a|b\n", "multilabel", "y", [{"predicted": "p"}]),
+        (
+            "cat,dog,p_cat,p_dog\n1,0,0.9,0.2\n1,1,0.6,0.7\n",
+            "multilabel",
+            ["cat", "dog"],
+            [{"probability": "p_{class}"}],
+        ),
+        ("u,kind,cluster\n0.5,a,1\n1.5,b,2\n2.5,c,2\n", "clustering", "kind", [{"predicted": "cluster"}]),
+    ],
+)
+def test_one_file(propose, text, task, target, models):
+    spec = propose(d=text)
+    assert (spec["task"], spec["datasets"]["d"]["target"], list(spec["models"].values())) == (task, target, models)
+
+
+def test_tidymodels_id_is_the_split_and_row_the_id(propose):
+    spec = propose(d=".pred_class,.pred_a,.pred_b,id,outcome,.row\na,0.9,0.1,Fold1,a,2\nb,0.2,0.8,Fold2,b,1\n")
+    assert (spec["datasets"]["d"]["id"], spec["validation"]) == (".row", {"scheme": "kfold", "split": "id"})
+    assert spec["models"] == {"model": {"predicted": ".pred_class", "probability": ".pred_{class}"}}
+
+
+@pytest.mark.parametrize(
+    ("text", "validation"),
+    [
+        ("id,fold,repeat,p\n1,1,1,1\n2,2,1,0\n1,2,2,1\n2,1,2,0\n", {"scheme": "kfold", "split": ["repeat", "fold"]}),
+        ("id,replicate,p\n1,1,1\n1,2,0\n", {"scheme": "bootstrap", "split": "replicate"}),
+        ("id,repeat,fold,p\n1,1,1,1\n1,2,1,0\n", {"scheme": "holdout", "split": "repeat"}),
+    ],
+)
+def test_schemes(propose, text, validation):
+    assert propose(truth="id,y\n1,1\n2,0\n", m=text)["validation"] == validation
+
+
+def test_training_rows_are_left_out(propose):
+    assert propose(d="y,p,split\n1,1,train\n0,1,Test\n")["datasets"]["d"]["where"] == {"split": "Test"}
+
+
+def test_files_that_each_hold_the_target_are_each_a_model(propose):
+    spec = propose(old="y_true,y_pred\n1,1\n0,1\n", new="y_true,y_pred\n1,1\n0,0\n")
+    assert spec["models"] == {"old": {"predicted": "y_pred"}, "new": {"path": "../new.csv", "predicted": "y_pred"}}
+
+
+@pytest.mark.parametrize("name", ["null", "a: b # c", '"q\\', "${today}", "*x", "猫", "two\nlines", "a\u2028b", "010"])
+def test_users_text_stays_text(propose, tmp_path, name):
+    text = io.StringIO()
+    csv.writer(text).writerows([[name, "score"], [name + "!", 0.9], ["other", 0.2], ["other", 0.1]])
+    propose(d=text.getvalue())
+    spec = load_spec(tmp_path / "specs" / "spec.yaml")
+    assert (spec.datasets["d"].target, spec.positive) == (name, name + "!")
+
+
+def test_a_file_without_predictions_is_refused(propose):
+    with pytest.raises(Refusal, match=r"m\.csv: No column looks like a prediction of 'y'"):
+        propose(truth="id,y\n1,a\n2,b\n", m="id,note\n1,x\n2,z\n")
