@@ -1,0 +1,87 @@
+import pandas as pd
+import pytest
+
+from tests.frames import evaluated, pick, scored
+
+FRAME = scored(1500, old=0.5, new=1.0).assign(
+    twin=lambda f: f.old, part=lambda f: pd.cut(f.id, [-1, 9, 1500], labels=["few", "most"])
+)
+
+
+def gated(*gates, models=("old", "new"), frame=FRAME, **keys):
+    return evaluated(frame, models, gates=list(gates), **{"metrics": ["roc_auc"], **keys})
+
+
+@pytest.mark.parametrize(
+    ("gate", "passed"),
+    [
+        ({"metric": "roc_auc", "min": 0.85}, [False, True]),
+        ({"metric": "log_loss", "max": 0.5}, [False, True]),
+        ({"metric": "log_loss", "beats": "old"}, [True]),
+        ({"metric": "log_loss", "beats": "new"}, [False]),
+        ({"metric": "f1", "not_worse_than": "new", "margin": 0.05}, [False]),
+        ({"metric": "f1", "not_worse_than": "new", "margin": 0.3}, [True]),
+        ({"metric": "brier", "not_worse_than": "new", "margin": 0.01}, [False]),
+        ({"metric": "brier", "not_worse_than": "old", "margin": 0}, [True]),
+        ({"metric": "rows", "min": 1500}, [True, True]),
+        ({"metric": "rows", "min": 1501}, [False, False]),
+        ({"metric": "dropped_rows", "max": 0}, [True, True]),
+    ],
+)
+def test_each_rule(gate, passed):
+    results = gated(gate)
+    assert [record.passed for record in results.gates] == passed
+    assert results.passed == all(passed)
+
+
+def test_a_bound_holds_the_worse_end_of_the_interval():
+    auc = pick(gated().metrics, model="new")
+    limit = (auc.low + auc.value) / 2
+    gates = [{"metric": "roc_auc", "model": "new", "min": limit, "bound": bound} for bound in (False, True)]
+    assert [record.passed for record in gated(*gates).gates] == [True, False]
+    (record,) = gated(gates[1], validation={"resamples": 0}).gates
+    assert (record.passed, record.detail.startswith("Could not be checked")) == (False, True)
+
+
+def test_a_value_exactly_on_the_limit_passes_and_a_near_miss_shows_its_digits():
+    frame = pd.DataFrame({"y": [1] * 7 + [0] * 3, "old": 0.9, "w": 0.1})
+    limits = [
+        {"metric": "accuracy", "min": 0.7},
+        {"metric": "error_rate", "max": 0.3},
+        {"metric": "f1", "min": 0.82353},
+    ]
+    found = gated(*limits, models=["old"], frame=frame, dataset={"weight": "w"}).gates
+    assert [record.passed for record in found] == [True, True, False]
+    assert found[2].detail == "The F1 is 0.823529; at least 0.82353 is required."
+
+
+def test_an_identical_model_is_not_worse_and_does_not_beat():
+    gates = [{"metric": "roc_auc", "not_worse_than": "old", "margin": 0}, {"metric": "roc_auc", "beats": "old"}]
+    assert [record.passed for record in gated(*gates, models=["old", "twin"]).gates] == [True, False]
+
+
+def test_small_slices_are_skipped_and_an_undefined_value_fails():
+    gate = {"metric": "roc_auc", "model": "new", "min": 0.5, "slices": True}
+    found = gated(gate, slices=["part"]).gates
+    assert [(r.slice, r.passed) for r in found] == [(None, True), ({"part": "few"}, None), ({"part": "most"}, True)]
+    frame = FRAME.assign(y=FRAME.y.where(FRAME.id > 9, 0))
+    found = gated(gate | {"min_rows": 1, "min_positives": 0}, frame=frame, slices=["part"]).gates
+    assert pick(found, slice={"part": "few"}).detail == "Could not be checked: ROC AUC is undefined (no positive rows)."
+
+
+def test_a_gate_on_a_class_and_on_one_that_is_not_there():
+    frame = pd.DataFrame({"y": ["cat", "cat", "dog", "fox"], "p": ["cat", "dog", "dog", "fox"]})
+    gates = [{"metric": "recall", "class": name, "min": 0.9} for name in ("cat", "dog", "foxx")]
+    found = gated(*gates, models={"m": {"predicted": "p"}}, frame=frame, task="multiclass", metrics=["accuracy"]).gates
+    assert [(r.metric, r.value, r.passed) for r in found] == [
+        ("recall", 0.5, False),
+        ("recall", 1, True),
+        ("recall", None, False),
+    ]
+    assert "Did you mean 'fox'" in found[2].detail
+
+
+def test_a_gate_changes_no_other_result():
+    keys = {"metrics": ["average_precision"], "frame": scored(30_000, old=0.5, new=1), "validation": {"resamples": 100}}
+    plain, watched = gated(**keys), gated({"metric": "recall_at_fpr(0.001)", "beats": "old"}, **keys)
+    assert (watched.metrics, watched.comparisons, watched.curves) == (plain.metrics, plain.comparisons, plain.curves)

@@ -1,0 +1,87 @@
+import json
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+
+import evalreport
+from evalreport import history
+from tests.frames import scored, spec_for
+
+FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
+
+
+def night(folder, day, frame, gates=({"metric": "roc_auc", "max_drop": 0.02},), **keys):
+    spec = spec_for(
+        frame, ["m"], history=str(folder / "history"), gates=list(gates), **{"metrics": ["roc_auc"], **keys}
+    )
+    today = str(date(2026, 1, 1) + timedelta(day))
+    return evalreport.run(spec, folder / "out", formats="json", variables={"today": today})
+
+
+def test_of_thirty_nights_only_the_one_with_a_regression_fails(tmp_path):
+    nights = [
+        night(tmp_path, day, scored(4000, day, m=0.7 if day == 17 else 1), validation={"resamples": 20})
+        for day in range(30)
+    ]
+    assert [day for day, results in enumerate(nights) if not results.passed] == [17]
+    assert "no history" in nights[0].gates[0].detail
+    (trend,) = nights[-1].trends
+    assert [point.value for point in trend.points] == [results.metrics[0].value for results in nights]
+
+
+def test_a_drop_within_the_interval_passes(tmp_path):
+    night(tmp_path, 0, scored(5000, m=1))
+    (gate,) = night(tmp_path, 1, scored(40, m=0.6)).gates
+    assert gate.passed and "may be chance" in gate.detail
+
+
+def test_a_rerun_supersedes_its_night_and_sees_only_earlier_ones(tmp_path):
+    frames = [scored(seed=seed, m=1) for seed in range(3)]
+    for day, frame in enumerate([frames[0], frames[1], frames[0]]):
+        night(tmp_path, day, frame)
+    kept = {path: path.read_bytes() for path in (tmp_path / "history").glob("*/*.json")}
+    rerun = night(tmp_path, 1, frames[0])
+    assert [point.date for point in rerun.trends[0].points] == ["2026-01-01", "2026-01-02"]
+    points = night(tmp_path, 3, frames[2]).trends[0].points
+    assert len({point.value for point in points[:3]}) == 1
+    assert [point.data_changed for point in points] == [False, False, False, True]
+    assert {path: path.read_bytes() for path in kept} == kept
+
+
+def test_a_new_gate_on_slices_finds_their_past_values(tmp_path):
+    frame = scored(3000, m=1).assign(part=lambda f: f.id % 2)
+    night(tmp_path, 0, frame, gates=[], slices=["part"])
+    broken = frame.assign(m=frame.m.where(frame.part == 0, 1 - frame.m))
+    gates = night(tmp_path, 1, broken, [{"metric": "roc_auc", "max_drop": 0.02, "slices": True}], slices=["part"]).gates
+    assert [gate.passed for gate in gates] == [False, True, False]
+
+
+def test_a_fall_in_rows_can_be_gated(tmp_path):
+    gates = [{"metric": "rows", "max_drop": 50}]
+    assert [night(tmp_path, day, scored(rows, m=1), gates).passed for day, rows in enumerate([400, 360, 200])] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_a_damaged_entry_is_skipped_and_a_lost_summary_is_not_missed(tmp_path):
+    for day in range(2):
+        night(tmp_path, day, scored(m=1))
+    first, second = (entry.folder for entry in history.entries(tmp_path / "history")[0])
+    (first / "results.json").write_text('{"format": 1, "tit')
+    (second / "summary.json").unlink()
+    results = night(tmp_path, 2, scored(m=1))
+    assert [point.date for point in results.trends[0].points] == ["2026-01-02", "2026-01-03"]
+    assert [first.name in warning.message for warning in results.warnings if warning.code == "damaged_history"] == [
+        True
+    ]
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    night(tmp_path, 0, scored(m=1))
+    (stored,) = (tmp_path / "history").glob("*/results.json")
+    stored.write_text(json.dumps(json.loads(stored.read_text()) | {"format": 2}))
+    with pytest.raises(evalreport.Refusal, match="format 2"):
+        night(tmp_path, 1, scored(m=1))
