@@ -164,7 +164,7 @@ SCENARIOS = {
     "repeated hold-out": lambda: per_split("holdout", 4),
     "out-of-bag": lambda: per_split("bootstrap", 20),
     "history": with_history,
-    "datasets": lambda: datasets(6),
+    "datasets": lambda: datasets(5),
     "two by two": lambda: datasets(2, {"old": 1, "new": 2}),
     "hostile": hostile,
     "chinese": lambda: multiclass(

@@ -74,7 +74,7 @@ def _need(tag: str, classes: str, content: str) -> _Need:
     for inline, small in _SMALL.findall(content):
         full = full + 0.82 * _ems(_text(small)) + 0.5 if inline else max(full, 0.82 * _ems(_text(small)))
     if names & _WRAPPING:
-        least = min(full, _NARROWEST * (2 if "prose" in names else 0.6 if "label" in names else 1))
+        least = min(full, _NARROWEST * (2 if "prose" in names else 0.75 if "label" in names else 1))
     else:
         least = max(map(_ems, text.split(" "))) if tag == "th" else full
     return _Need(least + padding, full + padding)

@@ -11,7 +11,7 @@ from evalreport.results import Comparison
 MISSING = "n/a"
 # Beyond these, fixed notation is mostly zeros.
 _MOST_PLACES = 7
-_LARGEST_FIXED = 1e12
+_LARGEST_FIXED = 1e9
 
 
 class Estimate(Protocol):
@@ -27,6 +27,7 @@ class Estimate(Protocol):
 class Digits:
     """The precision shared by numbers that are read together."""
 
+    # Below zero, numbers are rounded to tens, hundreds and so on.
     places: int = 3
 
     def plain(self, number: float | None) -> str:
@@ -34,7 +35,8 @@ class Digits:
             return MISSING
         if number and (self.places > _MOST_PLACES or abs(number) >= _LARGEST_FIXED):
             return f"{number:.{min(max(self.places + _exponent(number), 1), 6)}e}".replace("-", "−")
-        return f"{number:z,.{self.places if self.places <= _MOST_PLACES else 0}f}".replace("-", "−")
+        decimals = self.places if 0 <= self.places <= _MOST_PLACES else 0
+        return f"{round(number, self.places):z,.{decimals}f}".replace("-", "−")
 
     def signed(self, number: float | None) -> str:
         return ("+" if number and number > 0 and round(number, self.places) else "") + self.plain(number)
@@ -57,9 +59,11 @@ def digits_for(estimates: Iterable[Estimate | None], tell_apart: bool = True) ->
     places = _places_of(max(map(abs, values), default=0), significant=3)
     if widths:
         # One digit fewer where the intervals are very wide, and more where they are narrow.
-        places = max(places - (_supported(widths, steps=30) < places), _supported(widths, steps=8), 0)
+        places = max(places - (_supported(widths, steps=30) < places), _supported(widths, steps=8))
+    else:
+        places = max(places, 0)
     # A nearly perfect value must not read as a perfect one.
-    marks = sorted({*(values if tell_apart else [max(values, default=0)]), 0.0, 1.0})
+    marks = sorted({*(values if tell_apart else [max(values, default=0)]), *((0.0, 1.0) if places > 0 else ())})
     return Digits(_telling_apart(marks, places, spare=1 if widths else 2))
 
 
@@ -74,9 +78,11 @@ def digits_for_differences(comparisons: Iterable[Comparison | None], least: Digi
     sizes = [abs(each.difference) for each in known if each.difference]
     widths = _widths((each.low, each.high) for each in known)
     places = _supported(widths, steps=4) if widths else _places_of(max(sizes, default=0), significant=2)
-    places = max(places, least.places if least else 0)
+    places = max(places, least.places) if least else places
     # An interval that excludes zero must not seem to touch it, nor must every difference read as none.
-    clear = [min(abs(each.low), abs(each.high)) for each in known if each.low and each.high and each.low * each.high > 0]
+    clear = [
+        min(abs(each.low), abs(each.high)) for each in known if each.low and each.high and each.low * each.high > 0
+    ]
     return Digits(_telling_apart([0.0, min([*clear, max(sizes, default=1.0)])], places, spare=1))
 
 
@@ -90,7 +96,10 @@ def format_estimate(estimate: Estimate, digits: Digits | None = None) -> str:
 def format_p(p_value: float | None) -> str:
     if p_value is None:
         return MISSING
-    return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
+    if p_value < 0.001:
+        return "< 0.001"
+    # It must show on which side of a usual level of significance it lies.
+    return Digits(_telling_apart(sorted({p_value, 0.01, 0.05, 0.1}), 3, spare=2)).plain(p_value)
 
 
 def format_rate(rate: float | None) -> str:
@@ -113,7 +122,7 @@ def format_share(share: float | None) -> str:
 
 def format_threshold(threshold: float) -> str:
     """Three significant digits, and more for a probability that would otherwise round to 1."""
-    places = _places_of(abs(threshold), significant=3)
+    places = max(0, _places_of(abs(threshold), significant=3))
     text = Digits(_telling_apart([threshold, 1.0], places, spare=4)).plain(threshold)
     return text.rstrip("0").rstrip(".") if "." in text and float(f"{threshold:.2g}") == threshold else text
 
@@ -124,7 +133,7 @@ def _exponent(number: float) -> int:
 
 def _places_of(size: float, significant: int) -> int:
     # Zero and one are the ends of most metrics' range, and take the places of the values between them.
-    return significant if size in (0, 1) else max(0, significant - 1 - _exponent(size))
+    return significant if size in (0, 1) else significant - 1 - _exponent(size)
 
 
 def _widths(intervals: Iterable[tuple[float | None, float | None]]) -> list[float]:
@@ -134,7 +143,7 @@ def _widths(intervals: Iterable[tuple[float | None, float | None]]) -> list[floa
 
 def _supported(widths: list[float], steps: int) -> int:
     """The places at which a typical interval is at least so many steps wide."""
-    return max(0, -_exponent(widths[(len(widths) - 1) // 2] / steps))
+    return -_exponent(widths[(len(widths) - 1) // 2] / steps)
 
 
 def _telling_apart(ordered: list[float], places: int, spare: int) -> int:

@@ -11,8 +11,10 @@ _APPLIES: dict[Section, Callable[[Results], object]] = {
     "roc": lambda results: any(curve.class_ is None for curve in results.curves),
     "decisions": lambda results: results.operating_points or results.matrices,
     "calibration": lambda results: results.reliability or results.score_distributions,
-    "classes": lambda results: any(record.class_ is not None for record in results.metrics)
-    or any(curve.class_ is not None for curve in results.curves),
+    "classes": lambda results: (
+        any(record.class_ is not None for record in results.metrics)
+        or any(curve.class_ is not None for curve in results.curves)
+    ),
     "regression": lambda results: results.residuals,
     "clustering": lambda results: results.clusterings,
     "validation": lambda results: (

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from evalreport.report.numbers import Digits, Estimate, digits_for
 from evalreport.report.review import DatasetView, merit
 from evalreport.report.styles import STYLES, Style
 from evalreport.results import ClassMatrix, Comparison, Curve, Definition, MetricRecord, Slice, TrendPoint
 
-Item = TypeVar("Item")
 # Characters of interval text that fit across the page beside a column of names.
-_PAGE_WIDTH = 104
+_PAGE_WIDTH = 110
 
 
 @dataclass(frozen=True)
@@ -89,19 +87,18 @@ def metric_columns(
     view: DatasetView, metrics: Sequence[Definition], parts: Sequence[Part] = (), intervals: bool = True
 ) -> list[list[tuple[Definition, Digits]]]:
     """The metrics with their precision, in as many tables as it takes for each to fit across the page."""
-    columns, widest = [], 11 if intervals else 8
+    columns, width = [], 0
     for metric in metrics:
         records = records_in(view, parts, view.review.models, [metric])
         digits = digits_for(records, tell_apart=not parts)
-        texts = ((intervals and digits.short_span(each.low, each.high)) or digits.plain(each.value) for each in records)
-        widest = max([widest, *map(len, texts)])
+        texts = [digits.plain(each.value) for each in records]
+        texts += [digits.short_span(each.low, each.high) for each in records if intervals]
+        width += max([8, *map(len, texts)]) + 2
         columns.append((metric, digits))
-    return _in_even_groups(columns, max(1, (_PAGE_WIDTH - (20 if parts else 0)) // (widest + 2)))
-
-
-def _in_even_groups(items: Sequence[Item], most: int) -> list[list[Item]]:
-    size = math.ceil(len(items) / math.ceil(len(items) / most)) if items else 1
-    return [list(items[start : start + size]) for start in range(0, len(items), size)]
+    if not columns:
+        return []
+    size = math.ceil(len(columns) / math.ceil(width / (_PAGE_WIDTH - (20 if parts else 0))))
+    return [columns[start : start + size] for start in range(0, len(columns), size)]
 
 
 @dataclass(frozen=True)

@@ -49,9 +49,11 @@ def clear_winner(view: DatasetView) -> str | None:
 
 def hesitation(pair: Comparison, confidence: float) -> str | None:
     """Why a comparison is inconclusive although its interval excludes zero: the `adjustment`, or the `test`."""
-    if pair.verdict != "inconclusive" or pair.low is None or pair.high is None or pair.low <= 0 <= pair.high:
+    if pair.p_value is None or pair.low is None or pair.high is None:
         return None
-    return "adjustment" if pair.p_value is not None and pair.p_value < 1 - confidence else "test"
+    if pair.verdict != "inconclusive" or pair.low <= 0 <= pair.high:
+        return None
+    return "adjustment" if pair.p_value < 1 - confidence else "test"
 
 
 def _across_datasets(review: Review) -> Iterator[Finding]:

@@ -28,7 +28,8 @@ def precision_recall(curves: Sequence[Curve], styles: Sequence[Style], wide: boo
     if len(chances) == 1:
         chance = chances.pop()
         guide(axes, (0, 1), (chance, chance))
-        axes.text(0.02 if chance > 0.2 else 0.3, chance + 0.015, "chance", color=MUTED, size=6.5)
+        # Curves keep above the line, so its label goes below if there is room.
+        axes.text(0.45, chance + (-0.045 if chance > 0.07 else 0.015), "chance", color=MUTED, size=6.5)
     inset = _inset(axes, curves, (0.16, 0.24), flipped=False)
     for target in filter(None, (axes, inset)):
         guide(target, (0, 1), (0, 1))
@@ -37,7 +38,8 @@ def precision_recall(curves: Sequence[Curve], styles: Sequence[Style], wide: boo
             _shade(target, curve.pr_band if len(curves) <= MOST_BANDS else None, style)
             mark(target, [curve.bep], [curve.bep], style)
     if inset is None:
-        at = 0.36 if abs(curves[0].chance - 0.13) < 0.1 else 0.13
+        taken = [curves[0].chance, *(curve.bep for curve in curves)]
+        at = max((0.13, 0.4, 0.9), key=lambda at: min(0.14, *(abs(at - each) for each in taken)))
         axes.text(at, at + 0.02, "P = R", color=MUTED, size=6.5, rotation=45, rotation_mode="anchor", ha="center")
     _label_break_even_points(axes, curves, styles, _LABEL_HEIGHT / (axes.get_position().width * width))
     return picture(axes)

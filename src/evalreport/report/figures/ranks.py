@@ -27,7 +27,7 @@ def critical_difference(ranking: Ranking, models: Sequence[str], model_styles: S
     order = sorted((rank, model) for model, rank in ranking.mean_ranks.items() if model in styles)
     last, gap = len(ranking.mean_ranks), ranking.critical_difference or 0
     bars = cliques([rank for rank, _ in order], gap)
-    labels = [f"{shortened(model, 32)}  ({rank:.2f})" for rank, model in order]
+    labels = [f"{shortened(model, 32)} ({rank:.2f})" for rank, model in order]
     margin = max(1.2, max(map(width, labels)) * 0.058 + 0.15) / FULL
     half = (len(order) + 1) // 2
     # Heights are in lines of text below the axis.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from evalreport.report.figures.canvas import HALF, THIRD, WIDE, guide, mark, picture, plot, stroke, tick, unit_square
 from evalreport.report.styles import F1, FAINT, PRECISION, RECALL, Style
@@ -22,6 +23,14 @@ def against_threshold(stops: Stops, threshold: float | None, style: Style) -> st
     if threshold is not None:
         axes.axvline(threshold, color=style.colour, linewidth=0.9)
     axes.set_ylim(-0.01, 1.02)
+    # Where positives are rare, nearly all probabilities are small.
+    if stops.thresholds[-1] > 0 and np.quantile(stops.thresholds, 0.75) < min(stops.thresholds[0], 1) / 10:
+        axes.set_xscale("log")
+        axes.set_xlabel("Threshold (log scale)")
+        axes.set_xlim(left=max(stops.thresholds[-1], stops.thresholds[0] * 1e-4))
+        axes.xaxis.set_major_locator(LogLocator(numticks=4))
+        axes.xaxis.set_major_formatter(lambda number, _: f"{number:g}")
+        axes.minorticks_off()
     return picture(axes)
 
 

@@ -1,0 +1,105 @@
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.report.pages import report
+from tests.report.scenarios import HOSTILE, binary_frame, column
+
+
+@pytest.fixture(scope="module")
+def opened(tmp_path_factory):
+    """Opens a scenario's page from a file, and fails on any script error, dialog or request."""
+    path = tmp_path_factory.mktemp("browser") / "report.html"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser")
+        )
+
+        @contextmanager
+        def open_page(name, width=1280, scripts=True):
+            path.write_text(report(name).html, encoding="utf-8")
+            page = browser.new_page(viewport={"width": width, "height": 800}, java_script_enabled=scripts, offline=True)
+            incidents = []
+            for event in ("pageerror", "console", "dialog"):
+                page.on(event, lambda incident: incidents.append(incident))
+            page.on("request", lambda request: request.url == path.as_uri() or incidents.append(request.url))
+            page.goto(path.as_uri())
+            yield page
+            page.close()
+            assert incidents == []
+
+        yield open_page
+        browser.close()
+
+
+def reading(page, name):
+    return page.locator(f"[data-show={name}]").inner_text()
+
+
+def test_the_slider_shows_the_counts_of_the_rows_at_each_threshold(opened):
+    frame = binary_frame()
+    positive = frame.y == 1
+    with opened("binary") as page:
+        slider = page.get_by_role("slider")
+        assert int(reading(page, "tp")) == (frame[column(1)][positive] >= 0.5).sum()
+        page.get_by_role("combobox").select_option("other")
+        for position in ("0", "57", slider.get_attribute("max")):
+            slider.fill(position)
+            flagged = frame[column(2)] >= float(slider.get_attribute("aria-valuetext"))
+            tp, fp = (flagged & positive).sum(), (flagged & ~positive).sum()
+            assert [int(reading(page, cell)) for cell in ("tp", "fp", "fn", "tn")] == [tp, fp, 180 - tp, 420 - fp]
+            assert float(reading(page, "precision")) == pytest.approx(tp / (tp + fp), abs=5e-4)
+            assert float(reading(page, "recall")) == pytest.approx(tp / 180, abs=5e-4)
+            for chart, (x, y) in {"pr": (tp / 180, tp / (tp + fp)), "roc": (fp / 420, tp / 180)}.items():
+                dot = page.locator(f".chart.{chart} circle")
+                place = float(dot.get_attribute("cx")), float(dot.get_attribute("cy"))
+                assert place == pytest.approx((100 * x, 100 - 100 * y))
+
+
+def test_a_table_sorts_up_then_down_then_back(opened):
+    with opened("binary") as page:
+        table = page.locator("table.metrics").first
+        for order in ("new other old", "old other new", "new other old"):
+            table.get_by_role("button", name="Log loss").click()
+            assert table.locator(".model").all_inner_texts() == order.split()
+
+
+def test_sorting_reads_minus_signs(opened):
+    with opened("binary") as page:
+        page.locator("#comparison").get_by_role("button", name="Difference").click()
+        cells = page.locator("#comparison tbody td:nth-child(3)").all_inner_texts()
+    differences = [float(cell.replace("−", "-")) for cell in cells]
+    assert differences == sorted(differences)
+    assert differences[0] < 0
+
+
+def test_the_contents_stay_in_view_and_follow_the_reader(opened):
+    with opened("binary") as page:
+        page.get_by_role("navigation").get_by_text("Calibration").click()
+        expect(page.get_by_role("heading", name="Calibration")).to_be_in_viewport()
+        expect(page.locator("nav [aria-current]")).to_have_text("Calibration")
+        expect(page.get_by_role("navigation")).to_be_in_viewport()
+
+
+def test_without_scripts_all_but_the_slider_is_there(opened):
+    with opened("binary", scripts=False) as page:
+        expect(page.locator(".explorer")).to_be_hidden()
+        expect(page.get_by_text("new beats other")).to_be_visible()
+        expect(page.locator("#decisions .matrix:visible")).to_have_count(3)
+        assert page.locator("#pr img").bounding_box()["height"] > 300
+        assert page.get_by_role("button").count() == 0
+
+
+@pytest.mark.parametrize("name", ["binary", "twelve models", "chinese", "clustering", "datasets", "history"])
+def test_nothing_widens_the_page_on_a_phone(opened, name):
+    with opened(name, width=360) as page:
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+
+
+def test_hostile_names_are_shown_and_never_run(opened):
+    with opened("hostile") as page:
+        assert page.title() == page.locator("h1").inner_text() == HOSTILE[0]
+        assert HOSTILE[3] in page.locator(".model").all_inner_texts()
