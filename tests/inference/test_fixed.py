@@ -159,7 +159,7 @@ def test_merged_levels_keep_the_spread_of_a_metric_in_a_tail(name, monkeypatch):
     y = rng.random(60_000) < 0.2
     sample = binary_sample(y, a=rng.normal(size=len(y)) + 2 * y)
     merged, _ = assessed(sample, name, resamples=200)
-    monkeypatch.setattr("evalreport.tallies.coarse.LEVELS", len(y))
+    monkeypatch.setattr("evalreport.tallies.coarse.BUCKET_LEVELS", len(y))
     exact, _ = assessed(sample, name, resamples=200)
     assert merged.high - merged.low == pytest.approx(exact.high - exact.low, rel=0.1)
 
