@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from evalreport.exhibits import curves
+from evalreport.exhibits.bands import bands_of
 from evalreport.exhibits.calibration import reliability
 from evalreport.exhibits.dominance import Envelope, dominance, envelope_of
 from evalreport.exhibits.histograms import even_edges
@@ -78,7 +79,7 @@ def _curve_and_points(subject: Subject, model: str, r: Ranking) -> Iterator[Reco
 
     roc_band = pr_band = None
     if subject.resamples and len(subject.models_with("ranking")) <= _MOST_MODELS_WITH_BANDS:
-        roc_band, pr_band = curves.bands_of(subject.rows, model, r, subject.resamples, subject.confidence)
+        roc_band, pr_band = bands_of(subject.rows, model, r, subject.resamples, subject.confidence)
     levels = curves.drawn_levels(r, curves.POINTS, marked)
     stops = curves.stops_of(r, levels)
     yield curves.curve_of(

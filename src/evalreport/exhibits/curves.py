@@ -5,20 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.inference.intervals import bootstrap_spread, percentile
 from evalreport.inference.per_split import split_names
-from evalreport.inference.resampling import Resamples, stacks
 from evalreport.metrics import scores
-from evalreport.results import Band, Curve, Line, Stops
+from evalreport.results import Curve, Line, Stops
 from evalreport.sample import Codes, Values
-from evalreport.tallies.coarse import count_ranking, kept_levels
+from evalreport.tallies.coarse import kept_levels
 from evalreport.tallies.ranking import Ranking, Scores
 from evalreport.tallies.rows import Rows, in_split
 
 POINTS = 360
 SMALL_POINTS = 90
 _MOST_SPLITS = 10
-_BAND_GRID = np.concatenate([[0.0025, 0.005, 0.01], np.linspace(0.02, 1, 50)])
 _MACRO_GRID = np.unique(np.concatenate([np.linspace(0, 1, 2001), np.geomspace(1e-6, 1e-2, 200)]))
 _MOST_MACRO_CORNERS = 20_000
 
@@ -98,32 +95,6 @@ def precision_along(r: Ranking, recalls: Values) -> Values:
     """The height of the P-R curve's steps."""
     level = np.searchsorted(r.tp, np.maximum(recalls * (1 - 1e-12), 1e-15) * r.positives)
     return np.asarray(r.precision[level.clip(max=len(r.tp) - 1)])
-
-
-def bands_of(
-    rows: Rows, model: str, exact: Ranking, resamples: Resamples, confidence: float
-) -> tuple[Band | None, Band | None]:
-    """Pointwise intervals of the ROC and the P-R curve."""
-
-    def heights(stacked: Ranking) -> Values:
-        if stacked.pos.ndim > 1:
-            pairs = zip(stacked.pos, stacked.neg, strict=True)
-            return np.stack([heights(Ranking(stacked.thresholds, pos, neg)) for pos, neg in pairs])
-        if not drawable(stacked):
-            return np.full((2, len(_BAND_GRID)), np.nan)
-        return np.stack([recall_along(stacked, _BAND_GRID), precision_along(stacked, _BAND_GRID)])
-
-    (stack,) = stacks(count_ranking(rows, Scores(model), exact.compact(), resamples.units), [heights], resamples)
-    groups = resamples.units_in(rows) if rows.outline.grouped else None
-    if groups == 1 or bootstrap_spread(stack[1:, 0, 0], groups)[0] is None:
-        return None, None
-
-    def band(curve: Values) -> Band:
-        points = [percentile(float(point[0]), point[1:], groups, 1.0, confidence) for point in curve.T]
-        ends = np.array([(p.value, p.value) if p.low is None else (p.low, p.high) for p in points]).clip(0, 1)
-        return Band(x=rounded(_BAND_GRID), low=rounded(ends[:, 0]), high=rounded(ends[:, 1]))
-
-    return band(stack[:, 0]), band(stack[:, 1])
 
 
 def macro_lines(rankings: Sequence[Ranking]) -> tuple[Line, Line]:

@@ -3,6 +3,8 @@
 import math
 from statistics import NormalDist
 
+import numpy as np
+
 
 def critical(confidence: float, degrees: float | None = None) -> float:
     """The two-sided critical value of Student's t, or of the normal distribution without `degrees`."""
@@ -23,10 +25,14 @@ def two_sided_p(statistic: float, degrees: float | None = None) -> float:
 
 def sign_test_p(first: int, second: int) -> float:
     """The exact two-sided chance of a split at least this uneven between equally likely outcomes."""
-    from scipy.special import betainc
-
     fewer, more = sorted((first, second))
-    return 1.0 if fewer == more else min(1.0, 2 * float(betainc(more, fewer + 1, 0.5)))
+    if more - fewer <= 1:
+        return 1.0
+    total = fewer + more
+    log_largest = math.lgamma(total + 1) - math.lgamma(fewer + 1) - math.lgamma(more + 1) - total * math.log(2)
+    # Each further term of the binomial tail, as a share of the largest.
+    steps = np.arange(fewer)
+    return 2 * math.exp(log_largest) * float(1 + np.cumprod((fewer - steps) / (more + 1 + steps)).sum())
 
 
 def f_test_p(statistic: float, top_degrees: int, bottom_degrees: int) -> float:

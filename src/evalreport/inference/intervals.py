@@ -79,6 +79,11 @@ def central_range(values: Values, confidence: float) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def group_stretch(groups: int | None, confidence: float) -> float:
+    """How much wider than the resamples' range an interval must be, with so few groups to draw from."""
+    return math.sqrt(groups / (groups - 1)) * critical(confidence, groups - 1) / critical(confidence) if groups else 1.0
+
+
 def percentile(value: float, draws: Values, groups: int | None, size: float, confidence: float) -> Estimate:
     spread, note = bootstrap_spread(draws, groups)
     if spread is None:
@@ -92,8 +97,7 @@ def percentile(value: float, draws: Values, groups: int | None, size: float, con
         low, high = low + offset, high + offset
         note = joined(note, "resampling shifts this metric here, so the interval is centred on the estimate")
     if groups:
-        stretch = math.sqrt(groups / (groups - 1)) * critical(confidence, groups - 1) / critical(confidence)
-        low, high = value + (low - value) * stretch, value + (high - value) * stretch
+        low, high = (value + (end - value) * group_stretch(groups, confidence) for end in (low, high))
     return Estimate(value, min(low, value), max(high, value), "bootstrap", note)
 
 

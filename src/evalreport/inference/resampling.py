@@ -37,7 +37,7 @@ class Resamples:
     def tallies(self, table: Table) -> Iterator[Values]:
         """Resamples by cells, a batch at a time."""
         used = np.flatnonzero(table.any(axis=1) if isinstance(table, np.ndarray) else np.diff(table.indptr))
-        table = _narrowed(table[used])
+        table = _narrowed(table if len(used) == table.shape[0] else table[used])
         step = int(np.clip(_CELLS_AT_ONCE // table.shape[1], 8, 250))
         for start in range(0, len(self), step):
             drawn = self.times_drawn[used, start : start + step].astype(table.dtype)

@@ -11,6 +11,8 @@ from evalreport.tallies.table import Counted, Entries, tabulate
 from evalreport.tallies.units import Units
 
 LEVELS = 1024
+# Every bucket reaches most levels, so their table is dense and each level costs more.
+BUCKET_LEVELS = 512
 
 
 def count_ranking(
@@ -19,7 +21,12 @@ def count_ranking(
     """`focus` is a level that the metric hinges on, around which levels stay fine."""
     if units is None:
         return Counted(exact)
-    thresholds = exact.thresholds[kept_levels([exact.flagged, exact.tp], LEVELS, focus)]
+    most = BUCKET_LEVELS if units.keys is None else LEVELS
+    return count_merged(rows, scores, exact, units, kept_levels([exact.flagged, exact.tp], most, focus))
+
+
+def count_merged(rows: Rows, scores: Scores, exact: Ranking, units: Units, kept: Codes) -> Counted[Ranking]:
+    thresholds = exact.thresholds[kept]
     levels = len(thresholds)
 
     def entries(sample: Sample) -> Iterator[Entries]:

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from evalreport.sample import Codes, Mask, Sample, Values, given
+from evalreport.tallies.locating import locate
 from evalreport.tallies.table import Need
 
 _PAIRS_AT_ONCE = 2_000_000
@@ -101,9 +102,13 @@ def exact_ranking(sample: Sample, scores: Scores) -> Ranking:
         hits = np.concatenate([batch.score[batch.positive] for batch in scores.batches(sample)])
         lowest = given(sample.predictions[scores.model].ranked).min()
         edges = np.unique(np.concatenate([[lowest], hits, np.nextafter(hits, np.inf)]))
-    else:
-        edges = np.unique(next(scores.batches(sample)).score)
-    return ranking_of(edges, count_levels(sample, scores, edges))
+        return ranking_of(edges, count_levels(sample, scores, edges))
+    (batch,) = scores.batches(sample)
+    edges, rows = np.unique(batch.score, return_counts=True)
+    if sample.weight is not None:
+        return ranking_of(edges, count_levels(sample, scores, edges))
+    pos = np.bincount(np.searchsorted(edges, np.sort(batch.score[batch.positive])), minlength=len(edges))
+    return Ranking(edges[::-1], pos[::-1].astype(np.float64), (rows - pos)[::-1].astype(np.float64))
 
 
 def count_levels(sample: Sample, scores: Scores, edges: Values) -> Values:
@@ -124,17 +129,6 @@ def count_levels(sample: Sample, scores: Scores, edges: Values) -> Values:
 def ranking_of(edges: Values, counts: Values) -> Ranking:
     used = np.flatnonzero(counts.any(axis=0))[::-1]
     return Ranking(edges[used], counts[1, used], counts[0, used])
-
-
-def locate(scores: Values, edges: Values) -> Codes:
-    """The last of the rising edges that each score reaches."""
-    if len(edges) < 4096:
-        return np.searchsorted(edges, scores, "right") - 1
-    # Searching a long list in random order misses the cache at every step; sorting first is several times faster.
-    order = np.argsort(scores)
-    found = np.empty(len(scores), np.intp)
-    found[order] = np.searchsorted(edges, scores[order], "right") - 1
-    return found
 
 
 def level_of(scores: Values, thresholds: Values) -> Codes:

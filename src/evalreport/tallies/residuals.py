@@ -8,7 +8,7 @@ import numpy as np
 
 from evalreport.sample import Sample, Values, given
 from evalreport.tallies.coarse import LEVELS, kept_levels
-from evalreport.tallies.ranking import locate
+from evalreport.tallies.locating import locate
 from evalreport.tallies.rows import Rows
 from evalreport.tallies.table import Counted, Entries, Need, counted, settled, tabulate
 from evalreport.tallies.units import Units

@@ -21,7 +21,7 @@ Table = Any
 Tally = TypeVar("Tally")
 
 _MOST_DENSE_CELLS = 8_000_000
-_CELLS_PER_ENTRY = 16
+_CELLS_PER_ENTRY = 12
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from evalreport.sample import Codes, Keys, Sample
 
-BUCKETS = 2048
+BUCKETS = 2**11
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Units:
         """The unit of each entry."""
         if self.keys is not None:
             return np.searchsorted(self.keys, unit_keys(sample))
-        return (scramble(unit_keys(sample), self.seed) % np.uint64(BUCKETS)).view(np.int64)
+        return (scramble(unit_keys(sample), self.seed) & np.uint64(BUCKETS - 1)).view(np.int64)
 
 
 def unit_keys(sample: Sample) -> Keys:
