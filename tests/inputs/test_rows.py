@@ -118,6 +118,7 @@ def test_where(folder, values, rule, kept):
     scores = "p\n" + "".join(f"{at}\n" for at in range(len(values)))
     loaded = folder.load(text, scores, task="regression", dataset={"where": {"x": rule}})
     assert loaded.sample.target.tolist() == predicted(loaded) == kept
+    assert ("blank_in_where" in notices(loaded)) == (isinstance(rule, dict) and "" in values)
 
 
 def test_where_comes_before_the_classes_and_the_check_of_ids(folder):

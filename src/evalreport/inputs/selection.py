@@ -72,6 +72,7 @@ def select(spec: Spec, name: str, table: Table, findings: Findings) -> Selection
         kept, row_of_line, row_ids, first_line, len(table), left_out, ids.take(np.flatnonzero(~inside))
     )
     if not len(selection) and not findings.partial:
+        findings.settle()
         _refuse_empty(dataset, table, selection)
     if repeats:
         _check_repeats(spec, dataset, selection, line_ids, findings)

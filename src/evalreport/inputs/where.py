@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 import numpy as np
 import pyarrow.compute as pc
 
-from evalreport.inputs.findings import Findings, quoted
+from evalreport.inputs.findings import Findings, counted, quoted
 from evalreport.inputs.labels import is_number, meaning
 from evalreport.inputs.numbers import in_precision_of, read_numbers, refuse_cells
 from evalreport.inputs.table import Table
@@ -23,10 +23,13 @@ def kept_by_where(table: Table, dataset: Dataset, findings: Findings) -> Mask:
     for name, rule in dataset.where.items():
         if not isinstance(rule, Range):
             kept &= _among(table, name, rule)
-        elif is_number(rule.min or rule.max or "0"):
-            kept &= _between_numbers(table, name, rule, findings)
-        else:
-            kept &= _between_dates(table, name, rule, findings)
+            continue
+        between = _between_numbers if is_number(rule.min or rule.max or "0") else _between_dates
+        inside, blank = between(table, name, rule, findings)
+        kept &= inside
+        if count := int(blank.sum()):
+            rows = counted(count, "row has", "rows have")
+            findings.notice("blank_in_where", f"{rows} no value in column {quoted(name)}, and fell outside `where`.")
     return kept
 
 
@@ -52,13 +55,13 @@ def _is_plain_number(value: str) -> bool:
     return is_number(value) and not _is_code(value)
 
 
-def _between_numbers(table: Table, name: str, rule: Range, findings: Findings) -> Mask:
-    values, _ = read_numbers(table, name, findings)
+def _between_numbers(table: Table, name: str, rule: Range, findings: Findings) -> tuple[Mask, Mask]:
+    values, blank = read_numbers(table, name, findings)
     low, high = (in_precision_of(table, name, float(end)) for end in (rule.min or "-inf", rule.max or "inf"))
-    return (values >= low) & (values <= high)
+    return (values >= low) & (values <= high), blank
 
 
-def _between_dates(table: Table, name: str, rule: Range, findings: Findings) -> Mask:
+def _between_dates(table: Table, name: str, rule: Range, findings: Findings) -> tuple[Mask, Mask]:
     text = clean_text(single_values(table, name))
     if all(len(end) <= _DAY for end in (rule.min, rule.max) if end):
         text = pc.utf8_slice_codeunits(text, 0, _DAY)
@@ -66,7 +69,7 @@ def _between_dates(table: Table, name: str, rule: Range, findings: Findings) -> 
     moments = {value: _moment(value) for value in labels.values}
     unreadable = labels.map(lambda value: bool(value) and moments[value] is None, bool)
     refuse_cells(table, name, unreadable, "which is no ISO date", "Write dates as 2024-01-31.", findings)
-    return labels.map(lambda value: _is_within(moments[value], rule), bool)
+    return labels.map(lambda value: _is_within(moments[value], rule), bool), labels.blank
 
 
 def _is_within(moment: datetime | None, rule: Range) -> bool:

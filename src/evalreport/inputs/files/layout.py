@@ -26,7 +26,7 @@ class Layout:
 
 
 def find_layout(data: bytes, file: str, options: FileOptions, wanted: Wanted) -> Layout:
-    if b"\0" in data[:200]:
+    if b"\0" in data[:200].partition(b"\n")[0]:
         remedy = "If it is text, set `encoding` (such as utf-16-le). Otherwise give it its format's usual ending."
         raise Refusal(Problem(f"This is not {options.encoding or 'UTF-8'} text.", remedy, file))
     layout = _given(data, file, options.columns) if options.columns else _found(data, file, wanted)
