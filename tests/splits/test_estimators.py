@@ -46,7 +46,7 @@ def test_the_seed_is_the_random_state_unless_one_is_given():
         ("sklearn.base.np.ndarray", {}, "can't be imported"),
         ("sklearn.ensemble.RandomForrestClassifier", {}, "Did you mean 'sklearn.ensemble.RandomForestClassifier'?"),
         ("sklearn.svm.SVC", {"kernal": "rbf"}, "Did you mean 'kernel'?"),
-        ("sklearn.svm.SVR", {}, "is a regressor"),
+        ("sklearn.svm.SVR", {}, "of the kind 'regressor'"),
         ("sklearn.multiclass.OneVsRestClassifier", {}, "can't be made"),
         ("sklearn.cluster.AgglomerativeClustering", {"task": "clustering", "memory": "cache"}, "could name a file"),
     ],

@@ -183,6 +183,17 @@ def test_refusals(project, models, validation, words):
     assert words in ended.err
 
 
+def test_datasets_with_and_without_ids_give_what_each_does_alone():
+    def evaluated(**ids):
+        datasets = {name: {"path": table(), "target": "y", "features": ["a"], "id": key} for name, key in ids.items()}
+        spec = {"task": "binary", "datasets": datasets, "models": {"m": LOGREG}, "validation": KFOLD}
+        return values(evalreport.evaluate(spec), "m", "roc_auc")
+
+    assert evaluated(d="key", e=None) == evaluated(d="key") + evaluated(e=None)
+    with pytest.raises(evalreport.Refusal, match="Give it an `id`"):
+        evaluated(d=["key", "kind"], e=None)
+
+
 def test_one_typing_error_does_not_turn_numbers_into_categories(project):
     frame = table().astype({"a": object})
     frame.loc[3, "a"] = "0.5kg"

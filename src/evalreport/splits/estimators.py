@@ -102,7 +102,9 @@ def _recipe(spec: Spec, name: str, allow_code: bool) -> Recipe:
     except (TypeError, ValueError) as error:
         raise refusal(f"{path} can't be made: {error}.", "Check its `params`.") from error
     if made not in (None, *_KINDS.get(spec.task, ("classifier",))):
-        raise refusal(f"{path} is a {made}, which does not fit a {spec.task} task.", "Choose another class.")
+        raise refusal(
+            f"{path} is of the kind {made!r}, which does not fit a {spec.task} task.", "Choose another class."
+        )
     return recipe
 
 

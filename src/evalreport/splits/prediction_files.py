@@ -15,7 +15,10 @@ from evalreport.splits.plans import as_csv
 
 
 def id_names(spec: Spec, dataset: str) -> tuple[str, ...]:
-    return _shared_id(spec) or spec.datasets[dataset].id or (PLAN_ID,)
+    if names := _shared_id(spec) or spec.datasets[dataset].id:
+        return names
+    message = f"Dataset {dataset!r} has no `id`, and another's has several columns, so no estimator can serve both."
+    raise Refusal(spec.origin.problem(("datasets", dataset), message, "Give it an `id`."))
 
 
 def _shared_id(spec: Spec) -> tuple[str, ...]:

@@ -9,17 +9,17 @@ from evalreport.splits.fitting import Fitted, Job
 MapJobs = Callable[[Callable[[Job], Fitted], Sequence[Job]], Iterator[Fitted]]
 
 # Starting processes that each import scikit-learn takes a few seconds.
-WORTH_PROCESSES_SECONDS = 5.0
+WORTH_PROCESSES_SECONDS = 10.0
 
 
 def map_locally(function: Callable[[Job], Fitted], jobs: Sequence[Job]) -> Iterator[Fitted]:
     """Works in this process until the time that a job took shows that more processes would pay."""
     for done, job in enumerate(jobs, 1):
         started = monotonic()
-        yield function(job)
-        rest = jobs[done:]
+        fitted, rest = function(job), jobs[done:]
         # The first job also pays for imports, so it counts only if it is long whatever they took.
         expected = (monotonic() - started) * (len(rest) if done > 1 else 1)
+        yield fitted
         if len(rest) > 1 and expected > WORTH_PROCESSES_SECONDS:
             from joblib import Parallel, cpu_count, delayed
 
