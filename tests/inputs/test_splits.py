@@ -116,6 +116,11 @@ def test_a_row_never_tested_is_not_missing_and_apparent_has_it(folder):
     assert [file.role for file in loaded.files] == ["dataset", "predictions", "apparent"]
 
 
+def test_repeats_without_an_id_get_a_warning(folder):
+    text = "y,p,repeat,fold\n1,1,1,1\n0,0,1,2\n0,0,2,1\n1,1,2,2\n"
+    assert list(notices(folder.load(text, validation=KFOLD))) == ["repeats_without_id"]
+
+
 def test_a_blank_split(folder):
     text, keys = "y,s,part\n1,0.1,a\n0,0.2,b\n1,,\n", {"model": SCORED}
     assert probability(folder.load(text, validation={"split": "part"}, **keys)) == [0.1, 0.2]

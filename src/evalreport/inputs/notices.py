@@ -62,6 +62,10 @@ def review(spec: Spec, assembled: Assembled, plan: Plan | None, file: str, findi
     review_account(account, findings)
     review_labels(assembled.labels, assembled.sample.outline.classes, findings)
     review_columns(spec, assembled.sample, findings)
+    repeats = len({split[:-1] for split in assembled.sample.outline.splits})
+    if repeats > 1 and account.paired_by != "id" and not spec.datasets[findings.dataset].id:
+        message = "With no id, a row tested in several repeats counts as several rows. Give the dataset an `id`."
+        findings.notice("repeats_without_id", message)
     if plan and len(plan.splits) > 1 and not spec.validation.split:
         message = (
             f"The plan has {len(plan.splits):,} splits, but `validation.split` is not set, so the predictions were "
