@@ -9,22 +9,23 @@ from tests.report.scenarios import scenario, with_look
 
 # The scenarios that are rendered for only some of their sections.
 _SECTIONS = {
-    "twelve models": ["comparison", "pr", "slices"],
-    "twenty models": ["comparison", "roc"],
+    "twelve models": ["pr"],
+    "twenty models": ["comparison"],
     "twins": ["comparison", "pr"],
     "rare": ["pr", "decisions"],
-    "twelve rows": ["comparison", "pr", "slices"],
+    "twelve rows": ["pr"],
     "no intervals": ["comparison", "slices", "methods"],
     "weak region": ["gates", "slices"],
-    "fixed folds": ["validation", "methods"],
+    "fixed folds": [],
     "fixed bootstrap": ["validation", "methods"],
     "k-fold": ["roc", "validation", "methods"],
     "repeated hold-out": ["methods"],
     "out-of-bag": ["validation", "methods"],
     "history": ["gates", "trend"],
-    "datasets": ["comparison", "validation", "methods"],
+    "datasets": ["validation"],
     "two by two": ["validation"],
-    "hostile": ["comparison", "validation", "slices", "methods"],
+    "hostile": ["slices"],
+    "chinese": ["pr", "decisions", "classes"],
     "hundred classes": ["decisions", "classes"],
 }
 

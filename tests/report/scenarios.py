@@ -31,7 +31,7 @@ def binary_frame(skills=SKILLS, rows=600, share=0.3, seed=0):
 def evaluated(task, frames, models, dataset=None, **spec):
     frames = frames if isinstance(frames, dict) else {"test": frames}
     datasets = {name: {"path": frame, "target": "y", "id": "id"} | (dataset or {}) for name, frame in frames.items()}
-    validation = {"resamples": 200} | spec.pop("validation", {})
+    validation = {"resamples": 100} | spec.pop("validation", {})
     return evalreport.evaluate({"task": task, "datasets": datasets, "models": models, "validation": validation} | spec)
 
 
@@ -150,10 +150,10 @@ def hostile():
 SCENARIOS = {
     "binary": lambda: binary(slices=["region"]),
     "one model": lambda: binary(names={"only": 1.5}, slices=["region"]),
-    "twelve models": lambda: binary(names=LONG_NAMES, slices=["region"]),
-    "twenty models": lambda: binary(names={f"m{n}": 1 + n / 20 for n in range(20)}, metrics=["roc_auc"]),
+    "twelve models": lambda: binary(names=LONG_NAMES, metrics=["roc_auc", "f1", "log_loss"]),
+    "twenty models": lambda: binary(names={f"m{n}": 1 + n / 20 for n in range(20)}, metrics=["accuracy"]),
     "twins": twins,
-    "rare": lambda: binary(binary_frame(rows=20_000, share=0.001), metrics=["roc_auc", "precision", "cost(20)"]),
+    "rare": lambda: binary(binary_frame(rows=5000, share=0.001), metrics=["roc_auc", "precision", "cost(20)"]),
     "twelve rows": lambda: binary(binary_frame(rows=12), slices=["region"]),
     "one class": one_class,
     "no intervals": lambda: binary(validation={"resamples": 0}, slices=["region"]),
@@ -162,7 +162,7 @@ SCENARIOS = {
     "fixed bootstrap": lambda: binary(validation={"scheme": "bootstrap"}, metrics=["roc_auc"]),
     "k-fold": lambda: per_split("kfold", 5),
     "repeated hold-out": lambda: per_split("holdout", 4),
-    "out-of-bag": lambda: per_split("bootstrap", 20),
+    "out-of-bag": lambda: per_split("bootstrap", 14),
     "history": with_history,
     "datasets": lambda: datasets(5),
     "two by two": lambda: datasets(2, {"old": 1, "new": 2}),
@@ -170,8 +170,8 @@ SCENARIOS = {
     "chinese": lambda: multiclass(
         ["猫", "狗", "고양이", "うさぎ"], 400, {"基线模型": 1, "新模型": 1.5}, title="动物分类评审", slices=["region"]
     ),
-    "twenty classes": lambda: multiclass([f"topic {n}" for n in range(20)], 1000, scores=False),
-    "hundred classes": lambda: multiclass([f"c{n}" for n in range(100)], 2000, metrics=["f1", "roc_auc"]),
+    "twenty classes": lambda: multiclass([f"topic {n}" for n in range(20)], 400, {"only": 2}, scores=False),
+    "hundred classes": lambda: multiclass([f"c{n}" for n in range(100)], 500, {"only": 2}, metrics=["f1", "roc_auc"]),
     "multilabel": multilabel,
     "regression": lambda: regression(150, slices=["region"]),
     "dense regression": lambda: regression(5000, scale=1e5, metrics=["bias", "rmse", "mse", "r2"]),

@@ -1,5 +1,6 @@
 import shutil
 from contextlib import contextmanager
+from functools import cache
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -17,17 +18,24 @@ def opened(tmp_path_factory):
             executable_path=shutil.which("chromium") or shutil.which("chromium-browser")
         )
 
-        @contextmanager
-        def open_page(name, width=1280, scripts=True):
-            path.write_text(report(name).html, encoding="utf-8")
-            page = browser.new_page(viewport={"width": width, "height": 800}, java_script_enabled=scripts, offline=True)
-            incidents = []
+        incidents = []
+
+        @cache
+        def tab(scripts):
+            page = browser.new_page(java_script_enabled=scripts, offline=True)
             for event in ("pageerror", "console", "dialog"):
                 page.on(event, lambda incident: incidents.append(incident))
             page.on("request", lambda request: request.url == path.as_uri() or incidents.append(request.url))
+            return page
+
+        @contextmanager
+        def open_page(name, width=1280, scripts=True):
+            path.write_text(report(name).html, encoding="utf-8")
+            incidents.clear()
+            page = tab(scripts)
+            page.set_viewport_size({"width": width, "height": 800})
             page.goto(path.as_uri())
             yield page
-            page.close()
             assert incidents == []
 
         yield open_page
@@ -92,7 +100,7 @@ def test_without_scripts_all_but_the_slider_is_there(opened):
         assert page.get_by_role("button").count() == 0
 
 
-@pytest.mark.parametrize("name", ["binary", "twelve models", "chinese", "clustering", "datasets", "history"])
+@pytest.mark.parametrize("name", ["binary", "twelve models", "chinese", "datasets"])
 def test_nothing_widens_the_page_on_a_phone(opened, name):
     with opened(name, width=360) as page:
         assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -22,7 +22,7 @@ SAYS = {
     "no intervals": ["Intervals and tests were turned off"],
     "weak region": ["1 of 3 gate checks failed", "new, region: east.", "Verdict region: east 400"],
     "fixed folds": ["Fixed predictions in 5 parts", "they show stability, not retraining"],
-    "fixed bootstrap": ["Bootstrap of fixed predictions", "ROC AUC over 200 resamples of the rows"],
+    "fixed bootstrap": ["Bootstrap of fixed predictions", "ROC AUC over 100 resamples of the rows"],
     "k-fold": ["5-fold cross-validation", "Pooled over all 5 splits", "cover retraining", "ROC AUC in each fold"],
     "repeated hold-out": ["Repeated hold-out, 4 splits", "corrected t interval"],
     "out-of-bag": ["where theory gives 36.8%", "Headline Pooled Apparent .632 .632+"],

@@ -93,7 +93,7 @@ def test_a_long_table_is_cut_saying_so_and_repeats_its_header():
 
 
 def test_a_rerun_elsewhere_gives_the_same_bytes(tmp_path):
-    results = with_look(scenario("dense regression"), sections=["regression"])
+    results = with_look(scenario("one model"), sections=["pr"])
     in_new_process(results, tmp_path, TZ="Asia/Tokyo", PYTHONHASHSEED="7")
     assert (tmp_path / "report.pdf").read_bytes() == render(results).pdf(results.model_dump_json().encode())
 

@@ -32,8 +32,10 @@ def write_pdf(html: str, results: Results, results_json: bytes) -> tuple[bytes, 
         )
         for name, content in files.items()
     ]
+    # WeasyPrint would rather break a word anywhere than go back to a <wbr>.
+    html = with_column_widths(html).replace("<wbr>", "\u200b")
     with _complaints() as log:
-        page = weasyprint.HTML(string=with_column_widths(html), url_fetcher=fetcher)
+        page = weasyprint.HTML(string=html, url_fetcher=fetcher)
         document: bytes = page.write_pdf(pdf_variant="pdf/a-3b", attachments=attachments)
     # WeasyPrint leaves out what it can't load, and only logs that.
     if errors := [record.getMessage() for record in log if record.levelno >= logging.ERROR]:
