@@ -89,15 +89,16 @@ def _id_columns(spec: Spec, name: str, model: Model, table: Table, selection: Se
 
 def _check_positions(table: Table, selection: Selection, findings: Findings) -> None:
     dataset = selection.table
-    if len(table) != selection.file_lines:
-        message = f"This has {counted(len(table), 'row', 'rows')}, and {dataset.name} has {selection.file_lines:,}."
+    own, expected = (sum(file.rows for file in each.files) for each in (table, dataset))
+    if own != expected:
+        message = f"This has {counted(own, 'row', 'rows')}, and {dataset.name} has {expected:,}."
         remedy = "With no `id`, rows are paired by position, before `where`. Give the dataset an `id` to join on."
         raise Refusal(Problem(message, remedy, table.name))
     if PLAN_ID in table and PLAN_ID in dataset:
         trial = Findings(findings.dataset, quiet=True)
         with trial.collecting():
             theirs, mine = (
-                read_ids(table.take(dataset.positions), [PLAN_ID], trial),
+                read_ids(table.take(np.searchsorted(table.positions, dataset.positions)), [PLAN_ID], trial),
                 read_ids(dataset, [PLAN_ID], trial),
             )
             if (mine.hashes != theirs.hashes).any():

@@ -8,15 +8,16 @@ import numpy as np
 import pyarrow as pa
 
 from evalreport.errors import Refusal
-from evalreport.inputs.assembly import Assembled, assemble
+from evalreport.inputs.assembly import Assembled, Tables, assemble
 from evalreport.inputs.findings import Findings
 from evalreport.inputs.labels import spellings
 from evalreport.inputs.notices import review
-from evalreport.inputs.outline import decide_outline, survey
+from evalreport.inputs.outline import Survey, decide_outline, survey
 from evalreport.inputs.plans import Plan
 from evalreport.inputs.roles import file_models, wanted_of_dataset
 from evalreport.inputs.selection import Selection, select
 from evalreport.inputs.sources import Sources
+from evalreport.inputs.table import Table
 from evalreport.inputs.text import read_labels
 from evalreport.results import InputFile, Notice, RowAccount
 from evalreport.sample import Codes, Outline, Sample
@@ -48,7 +49,7 @@ def load_dataset(spec: Spec, name: str) -> Loaded:
     findings.settle()
     pa.default_memory_pool().release_unused()
     return Loaded(
-        sample=without_empty_parts(assembled.sample, spec),
+        sample=without_empty_parts(assembled.sample, spec, occupancy(assembled.sample)),
         account=assembled.account,
         files=sources.files,
         fingerprint=sources.files[0].sha256,
@@ -80,31 +81,50 @@ def _assembled(spec: Spec, name: str, sources: Sources, findings: Findings) -> t
 
 def _outline(spec: Spec, name: str, selection: Selection, sources: Sources, findings: Findings) -> Outline:
     found = survey(spec, name, selection.table, findings)
-    if spec.task == "binary" and not spec.classes and len(spellings(found.targets)) == 1:
+    return decide_outline(spec, name, with_predicted_labels(spec, found, selection.table, sources.model), findings)
+
+
+def with_predicted_labels(spec: Spec, found: Survey, dataset: Table, tables: Tables) -> Survey:
+    """Where the targets of a binary task hold one class, the predictions may name the other."""
+    if spec.task == "binary" and not spec.classes and len(spellings(found.targets)) <= 1:
         predicted: Counter[str] = Counter()
         for model, columns in file_models(spec).items():
             if isinstance(columns.predicted, str):
-                predicted.update(read_labels(sources.model(model) or selection.table, columns.predicted).counts())
+                table = tables(model)
+                predicted.update(read_labels(dataset if table is None else table, columns.predicted).counts())
         del predicted[""]
         found = replace(found, predicted=predicted)
-    return decide_outline(spec, name, found, findings)
+    return found
 
 
-def without_empty_parts(sample: Sample, spec: Spec) -> Sample:
+def occupancy(sample: Sample) -> tuple[Codes, ...]:
+    """The entries in each split, then in each slice of each slicing. Those of a dataset's parts add up."""
+    split = np.zeros(0, np.intp) if sample.split is None else sample.split
+    cuts = zip(sample.slices, sample.outline.slicings, strict=True)
+    return (
+        np.bincount(split, minlength=len(sample.outline.splits)),
+        *(np.bincount(codes, minlength=len(cut.values)) for codes, cut in cuts),
+    )
+
+
+def without_empty_parts(sample: Sample, spec: Spec, occupied: tuple[Codes, ...]) -> Sample:
     """The sample without the slices and splits that no row is in. A single hold-out is fixed predictions."""
     outline, split, splits = sample.outline, sample.split, sample.outline.splits
     if split is not None:
-        split, splits = _occurring(split, splits)
+        split, splits = _occurring(split, splits, occupied[0])
     if len(splits) == 1 and spec.validation.scheme == "holdout":
         split, splits = None, ()
-    slices = [_occurring(codes, cut.values) for codes, cut in zip(sample.slices, outline.slicings, strict=True)]
+    cuts = zip(sample.slices, outline.slicings, occupied[1:], strict=True)
+    slices = [_occurring(codes, cut.values, entries) for codes, cut, entries in cuts]
     slicings = tuple(replace(cut, values=values) for cut, (_, values) in zip(outline.slicings, slices, strict=True))
     outline = replace(outline, splits=splits, slicings=slicings)
     return replace(sample, outline=outline, split=split, slices=tuple(codes for codes, _ in slices))
 
 
-def _occurring(codes: Codes, values: tuple[tuple[str, ...], ...]) -> tuple[Codes, tuple[tuple[str, ...], ...]]:
-    occurs = np.bincount(codes, minlength=len(values)) > 0
+def _occurring(
+    codes: Codes, values: tuple[tuple[str, ...], ...], entries: Codes
+) -> tuple[Codes, tuple[tuple[str, ...], ...]]:
+    occurs = entries > 0
     if occurs.all():
         return codes, values
     return (np.cumsum(occurs, dtype=np.int32) - 1)[codes], tuple(values[at] for at in np.flatnonzero(occurs))

@@ -9,10 +9,12 @@ import numpy as np
 from evalreport.errors import Problem
 from evalreport.inputs.arrays import first_places, from_numpy
 from evalreport.inputs.findings import Findings, listed, quoted
+from evalreport.inputs.ids import Ids
 from evalreport.inputs.joining import Joined, split_labels
 from evalreport.inputs.ledger import Ledger
 from evalreport.inputs.model_rows import ModelRows
 from evalreport.inputs.selection import DROP_REMEDY, Selection
+from evalreport.inputs.table import Table
 from evalreport.inputs.text import Crossing, cross, encode
 from evalreport.inputs.truth import Truth
 from evalreport.sample import Codes, Mask
@@ -89,11 +91,14 @@ def check_same_splits(
             continue
         file, lacking = models[model].file, np.setdiff1d(pairs.split[live], pairs.split[held])
         if len(lacking) and not findings.partial:
-            message = f"Model {quoted(model)} has no split {listed(['/'.join(pairs.splits[at]) for at in lacking])}."
-            findings.problems.append(Problem(message, _SAME_SPLITS, file))
+            findings.problems.append(lacks_splits(model, [pairs.splits[at] for at in lacking], file))
         else:
             differing = live & ~held & _split_otherwise(spec, pairs, held, live, selection)
             findings.refuse_rows(selection.table.take(pairs.lines), differing, partial(describe, file), _SAME_SPLITS)
+
+
+def lacks_splits(model: str, splits: Sequence[tuple[str, ...]], file: str) -> Problem:
+    return Problem(f"Model {quoted(model)} has no split {listed(list(map('/'.join, splits)))}.", _SAME_SPLITS, file)
 
 
 def _split_otherwise(spec: Spec, pairs: Pairs, held: Mask, live: Mask, selection: Selection) -> Mask:
@@ -130,17 +135,22 @@ def check_every_repeat(
 
 
 def check_groups(pairs: Pairs, truth: Truth, kept: Mask, findings: Findings) -> None:
-    if truth.groups is None:
-        return
-    groups, lines, split = truth.groups, pairs.lines[kept[pairs.rows]], pairs.split[kept[pairs.rows]]
-    first = _first_in_repeat(Crossing(split, pairs.splits), groups.distinct()[0][lines], len(groups))
+    """A part of a dataset holds only some rows of each group, so whoever parted it checks them all together."""
+    if truth.groups is not None and not findings.partial:
+        lines, splits = pairs.lines[kept[pairs.rows]], Crossing(pairs.split[kept[pairs.rows]], pairs.splits)
+        refuse_spanning_groups(truth.selection.table.take(lines), truth.groups.take(lines), splits, findings)
+
+
+def refuse_spanning_groups(table: Table, groups: Ids, splits: Crossing, findings: Findings) -> None:
+    """The arguments have one entry per prediction."""
+    split, first = splits.codes, _first_in_repeat(splits, groups.distinct()[0], len(groups))
 
     def describe(at: int) -> str:
-        folds = ["/".join(pairs.splits[split[pair]]) for pair in (first[at], at)]
-        return f"The group {groups.show(lines[at])} has rows in both fold {listed(folds)}."
+        folds = ["/".join(splits.values[split[pair]]) for pair in (first[at], at)]
+        return f"The group {groups.show(at)} has rows in both fold {listed(folds)}."
 
     remedy = "The model was then tested on a group that it was trained on. Split by group, as `evalreport split` does."
-    findings.refuse_rows(truth.selection.table.take(lines), split != split[first], describe, remedy)
+    findings.refuse_rows(table, split != split[first], describe, remedy)
 
 
 def _first_in_repeat(splits: Crossing, members: Codes, count: int) -> Codes:

@@ -33,6 +33,13 @@ def kept_by_where(table: Table, dataset: Dataset, findings: Findings) -> Mask:
     return kept
 
 
+def exactly_matched(table: Table, dataset: Dataset) -> frozenset[tuple[str, str]]:
+    """The values of `where`, each with its column, that are there as spelt and so find no other spelling."""
+    held = {name: read_labels(table, name).values for name, rule in dataset.where.items() if isinstance(rule, tuple)}
+    asked = ((name, value) for name, rule in dataset.where.items() if isinstance(rule, tuple) for value in rule)
+    return frozenset((name, value) for name, value in asked if _is_exact(normalised(value), held[name]))
+
+
 def describe_rule(name: str, rule: tuple[str, ...] | Range) -> str:
     if isinstance(rule, Range):
         return " ".join(filter(None, (quoted(name), rule.min and f"from {rule.min}", rule.max and f"up to {rule.max}")))
@@ -43,8 +50,12 @@ def _among(table: Table, name: str, asked: tuple[str, ...]) -> Mask:
     labels = read_labels(table, name)
     exact = {normalised(value) for value in asked} | ({""} if BLANK in asked else set())
     # `eu` finds `EU` only where the column holds no `eu`; but 1 always finds 1.0, and never the code 001.
-    loose = {meaning(value) for value in exact if value not in labels.values or _is_plain_number(value)}
+    loose = {meaning(value) for value in exact if not _is_exact(value, labels.values)}
     return labels.map(lambda value: value in exact or (meaning(value) in loose and not _is_code(value)), bool)
+
+
+def _is_exact(value: str, held: tuple[str, ...]) -> bool:
+    return value in held and not _is_plain_number(value)
 
 
 def _is_code(value: str) -> bool:

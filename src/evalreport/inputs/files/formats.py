@@ -26,17 +26,23 @@ def read_parquet(file: Any, part: Part, options: FileOptions, wanted: Wanted) ->
         stored, ranges = parquet.schema_arrow.names, _range_indexes(parquet.schema_arrow)
         names = (*stored, *(name for name in ranges if name not in stored))
         read = wanted.header(names, part.name).read
-        table = parquet.read([name for name in read if name in stored])
+        sizes = [parquet.metadata.row_group(at).num_rows for at in range(parquet.num_row_groups)]
+        groups = part.row_groups or range(len(sizes))
+        start, rows = sum(sizes[: min(groups, default=0)]), sum(sizes[at] for at in groups)
+        table = parquet.read_row_groups(groups, [name for name in read if name in stored])
         table.validate(full=True)
-        columns = {
-            name: _usable(table[name]) if name in stored else from_numpy(np.arange(*ranges[name])) for name in read
-        }
-        if any(len(column) != parquet.metadata.num_rows for column in columns.values()):
+        indexes = {name: range(*numbers)[start : start + rows] for name, numbers in ranges.items()}
+        columns = {name: _usable(table[name]) if name in stored else _numbered(indexes[name]) for name in read}
+        if sum(sizes) != parquet.metadata.num_rows or any(len(column) != rows for column in columns.values()):
             raise ValueError("its columns differ in length")
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         message = f"This can't be read as Parquet: {str(error).strip().rstrip('.')}."
         raise Refusal(Problem(message, "Check that it was written to its end.", part.name)) from None
-    return Content(names, columns, parquet.metadata.num_rows)
+    return Content(names, columns, rows)
+
+
+def _numbered(index: range) -> Column:
+    return from_numpy(np.arange(index.start, index.stop, index.step))
 
 
 def _range_indexes(schema: Any) -> dict[str, tuple[int, int, int]]:

@@ -21,6 +21,7 @@ from evalreport.inputs.arrays import arrow_file
 from evalreport.inputs.findings import quoted
 from evalreport.spec.credentials import without_credentials
 
+PARQUET = (".parquet", ".parq", ".pq")
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _EXTRAS = {"http": "http", "https": "http", "s3": "s3", "gs": "gcs", "gcs": "gcs"}
 
@@ -34,6 +35,8 @@ class Part:
     location: str
     # The columns that Spark and Hive keep in folder names, as in `fold=3/part-0.parquet`.
     constants: tuple[tuple[str, str], ...] = ()
+    # The neighbouring row groups to read of a Parquet file, if not all.
+    row_groups: tuple[int, ...] | None = None
 
     def __repr__(self) -> str:
         return f"Part({self.name!r})"
@@ -61,6 +64,9 @@ class Part:
             return Path(self.location).read_bytes() if self.compression else None
 
     def sha256(self, fetched: bytes | None) -> str:
+        """Of the whole file. Where it is read in pieces, only the first takes the time."""
+        if self.row_groups and self.row_groups[0]:
+            return ""
         if fetched is not None:
             return hashlib.sha256(fetched).hexdigest()
         digest = hashlib.sha256()

@@ -16,7 +16,7 @@ from evalreport.inputs.files.content import Content
 from evalreport.inputs.files.delimited import read_delimited
 from evalreport.inputs.files.formats import read_frame, read_json_lines, read_parquet, read_workbook
 from evalreport.inputs.files.listing import find_parts
-from evalreport.inputs.files.parts import Part, shown_name
+from evalreport.inputs.files.parts import PARQUET, Part, shown_name
 from evalreport.inputs.files.wanted import Wanted
 from evalreport.inputs.findings import SHOWN, listed, quoted
 from evalreport.inputs.table import FileSpan, Table
@@ -26,7 +26,7 @@ from evalreport.spec.model import FileOptions, Source
 Reader = Callable[[Any, Part, FileOptions, Wanted], Content]
 # By a file's ending. Any other is delimited text.
 _READERS: dict[str, Reader] = {
-    **dict.fromkeys((".parquet", ".parq", ".pq"), read_parquet),
+    **dict.fromkeys(PARQUET, read_parquet),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
 }
