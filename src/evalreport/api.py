@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -112,8 +113,16 @@ def _evaluated(spec: Spec, folder: Path, allow_code: bool, scheduler: str | None
 
     look = read_look(spec)
     if spec.has_estimators:
-        from evalreport.splits.training import with_trained_models
-
-        spec = with_trained_models(spec, folder, allow_code=allow_code, progress=progress, scheduler=scheduler)
+        # Training held the rows in this machine's memory, and wrote files that workers may not see.
+        spec, scheduler = _trained(spec, folder, allow_code, scheduler, progress), None
     found = evaluate_spec(spec, progress=progress, scheduler=scheduler)
     return Results.model_construct(**{**dict(found), "look": look, "warnings": [*found.warnings, *spec.origin.notices]})
+
+
+def _trained(spec: Spec, folder: Path, allow_code: bool, scheduler: str | None, progress: Progress) -> Spec:
+    from evalreport.cluster import cluster_trainer
+    from evalreport.splits.training import with_trained_models
+    from evalreport.splits.workers import map_locally
+
+    with nullcontext(map_locally) if scheduler is None else cluster_trainer(scheduler, progress) as map_jobs:
+        return with_trained_models(spec, folder, allow_code=allow_code, progress=progress, map_jobs=map_jobs)

@@ -48,9 +48,7 @@ def describe(
     name: str, opened: Opened, design: Design, split_rows: Rows | None, slices: list[SliceSize]
 ) -> DatasetSummary:
     rows, outline, resamples = opened.rows, opened.rows.outline, design.resamples
-    groups = None
-    if outline.grouped:
-        groups = len(rows.reduce(lambda sample: np.unique(given(sample.group_key)), np.union1d))
+    groups = rows.groups() if outline.grouped else None
     return DatasetSummary(
         name=name,
         rows=opened.account,

@@ -45,7 +45,6 @@ def with_trained_models(
     *,
     allow_code: bool = False,
     progress: Progress = silent,
-    scheduler: str | None = None,
     map_jobs: MapJobs = map_locally,
 ) -> Spec:
     """Predictions are written under `folder`, and reused from there. `map_jobs` decides where the jobs run."""

@@ -30,6 +30,9 @@ class Rows(Protocol):
     def ranking(self, scores: Scores) -> Ranking:
         """The positives and negatives at each level of a score."""
 
+    def groups(self) -> int:
+        """How many groups the rows are in. Counts of parts would not add up, as a group may lie in several."""
+
     def whole(self, purpose: str) -> Sample:
         """All rows at once, for work that is no sum. Refused, naming the purpose, where they are spread out."""
 
@@ -54,6 +57,9 @@ class LocalRows:
 
     def ranking(self, scores: Scores) -> Ranking:
         return exact_ranking(self.sample, scores)
+
+    def groups(self) -> int:
+        return len(np.unique(given(self.sample.group_key)))
 
     def whole(self, purpose: str) -> Sample:
         return self.sample

@@ -1,0 +1,50 @@
+"""Evaluating on a Dask cluster. Workers run the same readers, checks and tallies as one machine, part by part."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache, partial
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from evalreport.cluster.limits import refuse_undistributable
+from evalreport.errors import Failure
+from evalreport.opened import Opened
+from evalreport.progress import Progress
+from evalreport.spec.model import Spec
+
+if TYPE_CHECKING:
+    from evalreport.cluster.workers import Workers
+    from evalreport.splits.workers import MapJobs
+
+
+@contextmanager
+def cluster_opener(scheduler: str, progress: Progress) -> Iterator[Callable[[Spec, str], Opened]]:
+    """A function that reads a dataset onto the workers. They are not reached for a spec that must be refused."""
+    with ExitStack() as stack:
+        workers = cache(lambda: stack.enter_context(_connected(scheduler, progress)))
+
+        def open_on_workers(spec: Spec, name: str) -> Opened:
+            refuse_undistributable(spec)
+            connected = workers()
+            from evalreport.cluster.opening import open_dataset
+
+            return open_dataset(connected, spec, name)
+
+        yield open_on_workers
+
+
+@contextmanager
+def cluster_trainer(scheduler: str, progress: Progress) -> Iterator["MapJobs"]:
+    """A `map` that runs training jobs on the workers."""
+    with _connected(scheduler, progress) as workers:
+        from evalreport.cluster.training import map_on_workers
+
+        yield partial(map_on_workers, workers)
+
+
+def _connected(scheduler: str, progress: Progress) -> AbstractContextManager["Workers"]:
+    if not (find_spec("dask") and find_spec("distributed")):
+        raise Failure('--scheduler needs Dask. Install it with: pip install "evalreport[cluster]"')
+    from evalreport.cluster.connection import connect
+
+    return connect(scheduler, progress)

@@ -1,0 +1,65 @@
+"""What became of the rows of all partitions together."""
+
+import operator
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from evalreport.cluster.faults import merged
+from evalreport.cluster.partitions import Outcome
+from evalreport.errors import Problem
+from evalreport.inputs.loading import occupancy
+from evalreport.inputs.outputs import LabelCounts
+from evalreport.results import LeftOut, Notice, RowAccount
+from evalreport.sample import Codes
+
+
+@dataclass(frozen=True)
+class Totals:
+    account: RowAccount
+    population: int
+    labels: Mapping[str, tuple[str, LabelCounts]]
+    notices: tuple[Notice, ...]
+    # The predictions in each split, then in each slice of each slicing.
+    occupancy: tuple[Codes, ...]
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(
+            _accounts(self.account, other.account),
+            self.population + other.population,
+            {model: (file, _labels(own, other.labels[model][1])) for model, (file, own) in self.labels.items()},
+            tuple(dict.fromkeys(self.notices + other.notices)),
+            tuple(map(operator.add, self.occupancy, other.occupancy)),
+        )
+
+
+def totals_of(outcome: Outcome) -> Totals | list[Problem]:
+    if (done := outcome.assembled) is None:
+        return merged(outcome.problems)
+    return Totals(done.account, done.population, done.labels, tuple(outcome.notices), occupancy(done.sample))
+
+
+def add_totals(first: Totals | list[Problem], second: Totals | list[Problem]) -> Totals | list[Problem]:
+    """Once a partition has problems, only problems matter."""
+    if isinstance(first, Totals) and isinstance(second, Totals):
+        return first + second
+    return merged(*(each for each in (first, second) if isinstance(each, list)))
+
+
+def _accounts(first: RowAccount, second: RowAccount) -> RowAccount:
+    left_out: Counter[tuple[str, bool]] = Counter()
+    # The fuller list first, as it shows more of the order in which the reasons apply.
+    for entries in sorted((first.left_out, second.left_out), key=len, reverse=True):
+        for entry in entries:
+            left_out[entry.reason, entry.dropped] += entry.rows
+    return RowAccount(
+        read=first.read + second.read,
+        evaluated=first.evaluated + second.evaluated,
+        left_out=[LeftOut(reason=reason, rows=rows, dropped=dropped) for (reason, dropped), rows in left_out.items()],
+        unmatched=dict(Counter(first.unmatched) + Counter(second.unmatched)),
+        paired_by=first.paired_by,
+    )
+
+
+def _labels(first: LabelCounts, second: LabelCounts) -> LabelCounts:
+    return LabelCounts(first.valid + second.valid, first.invalid + second.invalid, first.missing + second.missing)

@@ -1,0 +1,81 @@
+"""Reaching a scheduler, or starting one on this machine."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from typing import Any
+
+import dask.config
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster
+
+from evalreport.cluster.workers import Workers
+from evalreport.errors import Failure, Problem, Refusal
+from evalreport.progress import Progress
+from evalreport.spec.credentials import without_credentials
+
+LOOPBACK = "127.0.0.1"
+_CONNECT_SECONDS = 5
+# With no dashboard, nobody sees what Dask spends its time measuring.
+_UNWATCHED = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "1s"}
+
+
+@contextmanager
+def connect(scheduler: str, progress: Progress) -> Iterator[Workers]:
+    progress("Reaching the cluster", 0, 1)
+    with ExitStack() as stack:
+        # Scattering, which that warning advises, would lose the value with the worker that held it.
+        stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}))
+        address = stack.enter_context(local_cluster(CPU_COUNT)).scheduler_address if scheduler == "local" else scheduler
+        client = stack.enter_context(_client(address))
+        _check_versions(client)
+        yield Workers(client, progress)
+
+
+@contextmanager
+def local_cluster(workers: int, memory_limit: str = "auto") -> Iterator[LocalCluster]:
+    """Whoever reaches a Dask port can run code, so every one is on loopback, the status pages' too."""
+    with (
+        dask.config.set(_UNWATCHED),
+        LocalCluster(  # type: ignore[no-untyped-call]
+            n_workers=workers,
+            threads_per_worker=1,
+            memory_limit=memory_limit,
+            host=LOOPBACK,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+    ):
+        yield cluster
+
+
+def _client(address: str) -> Client:
+    shown = without_credentials(address)
+    refusal = Refusal(Problem(f"--scheduler {shown!r} is no address.", "Give one such as tcp://host:8786, or `local`."))
+    if not address.rpartition(":")[2].isdecimal() or "@" in address:
+        raise refusal
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except ValueError:
+        raise refusal from None
+    except OSError:
+        raise Failure(
+            f"No Dask scheduler answered at {shown} within {_CONNECT_SECONDS} seconds. "
+            "Check the address and that `dask scheduler` runs there, or use `--scheduler local`."
+        ) from None
+
+
+def _check_versions(client: Any) -> None:
+    """Another version might count differently without failing."""
+    own = version("evalreport")
+    found = client.run(version, "evalreport", on_error="return")
+    try:
+        found["the scheduler"] = client.run_on_scheduler(version, "evalreport")
+    except ImportError:
+        found["the scheduler"] = None
+    for machine, theirs in found.items():
+        if theirs != own:
+            has = f"evalreport {theirs}" if isinstance(theirs, str) else "no evalreport"
+            raise Failure(f'There is {has} on {machine}. Install "evalreport[cluster]=={own}" on the whole cluster.')

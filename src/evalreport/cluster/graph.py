@@ -1,0 +1,89 @@
+"""Calls to be made on the workers. Dask keeps each one, and repeats it if a worker dies with its result."""
+
+import operator
+import pickle
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, is_dataclass
+from functools import reduce
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import cloudpickle  # type: ignore[import-untyped]
+from dask.sizeof import sizeof
+from dask.task_spec import Task, TaskRef
+
+Item = TypeVar("Item")
+# A value on the workers: the result of a call in a graph, or a future.
+Remote = TaskRef
+
+_COMBINED_AT_ONCE = 4
+_SMALL_BYTES = 20_000
+
+
+@dataclass(frozen=True)
+class Held:
+    """A result that tells Dask its size, by which Dask places work and spills to disk."""
+
+    value: Any
+
+    def __sizeof__(self) -> int:
+        return size_of(self.value)
+
+
+@dataclass(frozen=True)
+class _Packed:
+    pickled: bytes
+
+    @property
+    def value(self) -> Any:
+        return pickle.loads(self.pickled)
+
+
+def size_of(value: Any) -> int:
+    """The bytes of the arrays in a value."""
+    if hasattr(value, "nbytes"):
+        return int(value.nbytes)
+    if is_dataclass(value):
+        return size_of(vars(value))
+    if isinstance(value, Mapping):
+        return sum(map(size_of, value.values()))
+    return sum(map(size_of, value)) if isinstance(value, tuple | list) else int(sizeof(value))
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.tasks: dict[Any, Task] = {}
+        self._token = uuid4().hex
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Remote:
+        """The function gets the value of each remote argument."""
+        key = (f"{function.__name__.strip('_')}-{self._token}", len(self.tasks))
+        self.tasks[key] = Task(key, _run, function, *arguments)
+        return TaskRef(key)
+
+    def share(self, value: Any) -> Remote | _Packed:
+        """An argument for many calls. A large one is sent once; a small one is quicker sent with each."""
+        packed = cloudpickle.dumps(value)
+        return _Packed(packed) if len(packed) < _SMALL_BYTES else self.call(pickle.loads, packed)
+
+    def combine(self, values: Sequence[Remote], combine: Callable[[Any, Any], Any] = operator.add) -> Remote:
+        """In a tree that Dask works through depth first, so that few values exist at once.
+
+        Its shape depends on their number alone, so sums round the same way whichever call ends first.
+        """
+        shared = self.share(combine)
+        while len(values) > 1:
+            values = [self.call(_fold, shared, *batch) for batch in batches(values, _COMBINED_AT_ONCE)]
+        return values[0]
+
+
+def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _run(function: Callable[..., Any], *arguments: Any) -> Held:
+    return Held(function(*(each.value if isinstance(each, Held | _Packed) else each for each in arguments)))
+
+
+def _fold(combine: Callable[[Any, Any], Any], *values: Any) -> Any:
+    return reduce(combine, values)

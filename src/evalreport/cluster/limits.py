@@ -1,0 +1,48 @@
+"""What needs all rows in one place, and so is refused before any file is read."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from evalreport.errors import Refusal
+from evalreport.spec.metric_choice import choose_metrics, gate_metric
+from evalreport.spec.model import KeyPath, Source, Spec
+from evalreport.tallies.residuals import ErrorSizes
+
+ON_ONE_MACHINE = "run without --scheduler."
+
+
+def cannot_distribute(what: str) -> str:
+    return f"{what} can't be distributed over a cluster."
+
+
+def refuse_undistributable(spec: Spec) -> None:
+    problems = [
+        spec.origin.problem(at, cannot_distribute(what), f"{instead}, or {ON_ONE_MACHINE}")
+        for at, what, instead in _obstacles(spec)
+    ]
+    if problems:
+        raise Refusal(*problems)
+
+
+def _obstacles(spec: Spec) -> Iterator[tuple[KeyPath, str, str]]:
+    """The key, its name in a message, and what to do instead."""
+    if spec.task == "clustering":
+        yield ("task",), "`task: clustering`", "Evaluate a sample on one machine"
+    asked = [
+        *((("metrics",), metric) for metric in choose_metrics(spec)),
+        *((("gates", index, "metric"), gate_metric(spec, index)) for index in range(len(spec.gates))),
+    ]
+    for at, metric in asked:
+        if metric and metric.declared.of is ErrorSizes:
+            yield at, metric.name, "Use mae"
+    if spec.validation.scheme == "kfold" and not spec.validation.split:
+        yield ("validation", "scheme"), "`scheme: kfold` on fixed predictions", "Name the folds' column in `split`"
+    if spec.validation.plan:
+        yield ("validation", "plan"), "Checking predictions against a `plan`", "Select the test rows with `where`"
+    for name, dataset in spec.datasets.items():
+        sources: list[tuple[KeyPath, Source]] = [(("datasets", name), dataset.path)]
+        for key, model in spec.models.items():
+            sources += [(("models", key), model.source(name)), (("models", key), model.apparent_source(name))]
+        for at, source in sources:
+            if not isinstance(source, str | Path | None):
+                yield at, f"The DataFrame of {at[1]!r}", "Save it as Parquet where the workers can read it"
