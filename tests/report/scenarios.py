@@ -118,6 +118,12 @@ def one_class():
     return binary(frame, positive="1", classes=["0", "1"], slices=["region"], metrics=["roc_auc", "accuracy"])
 
 
+def mixed_columns():
+    frame = binary_frame().assign(label=lambda frame: (frame[column(0)] > 0.5).astype(int))
+    models = {"labels": {"predicted": "label"}, "scores": {"score": column(1)}}
+    return evaluated("binary", frame, models, metrics=["roc_auc", "f1"], slices=["region"])
+
+
 def with_history():
     """Ten nights on which every value was 0.05 above tonight's."""
     results = binary(metrics=["roc_auc", "f1"], gates=[{"metric": "roc_auc", "min": 0.75}])
@@ -152,6 +158,7 @@ SCENARIOS = {
     "one model": lambda: binary(names={"only": 1.5}, slices=["region"]),
     "twelve models": lambda: binary(names=LONG_NAMES, metrics=["roc_auc", "f1", "log_loss"]),
     "twenty models": lambda: binary(names={f"m{n}": 1 + n / 20 for n in range(20)}, metrics=["accuracy"]),
+    "mixed columns": mixed_columns,
     "twins": twins,
     "rare": lambda: binary(binary_frame(rows=5000, share=0.001), metrics=["roc_auc", "precision", "cost(20)"]),
     "twelve rows": lambda: binary(binary_frame(rows=12), slices=["region"]),

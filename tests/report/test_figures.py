@@ -9,7 +9,7 @@ import pytest
 from evalreport.report.figures.gallery import Gallery
 from evalreport.report.figures.labels import spread
 from evalreport.report.figures.ranks import cliques
-from evalreport.report.figures.text import shortened
+from evalreport.report.figures.text import distinctive, shortened
 from evalreport.report.styles import STYLES
 from evalreport.results import Ranking
 from tests.report.scenarios import HOSTILE, scenario
@@ -65,6 +65,10 @@ def test_names_in_a_figure_stay_text():
 def test_a_long_name_is_cut_in_the_middle():
     assert shortened("gradient_boosting_v12", 10) == "gradi…_v12"
     assert shortened("一二三四五六七八", 9) == "一二…七八"
+
+
+def test_long_names_with_one_stem_stay_different():
+    assert distinctive(["boosting_depth_01_final", "boosting_depth_02_final"], 12) == ["…01_final", "…02_final"]
 
 
 def test_figures_neither_read_nor_change_the_users_matplotlib_settings():

@@ -41,6 +41,11 @@ def test_close_models_get_one_more_digit_but_no_more():
     assert shown(0.806001, 0.806002) == ["0.806", "0.806"]
 
 
+def test_a_small_value_is_not_rounded_away_beside_large_ones():
+    digits = digits_for([estimate(342, 300, 390), estimate(4e5, 3e5, 5e5), estimate(6e5, 5e5, 7e5)])
+    assert (digits.plain(342), digits.plain(412_345)) == ("340", "412,340")
+
+
 def test_an_interval_that_excludes_zero_does_not_seem_to_touch_it():
     digits = digits_for_differences([SimpleNamespace(difference=0.0104, low=0.0004, high=0.0204)])
     assert (digits.signed(0.0104), digits.span(0.0004, 0.0204)) == ("+0.0104", "0.0004 to 0.0204")

@@ -11,7 +11,13 @@ from tests.report.pages import report, sections, words
 from tests.report.scenarios import HOSTILE, SCENARIOS, scenario, with_look
 
 SAYS = {
-    "binary": ["The curve of new encloses those of old and other", "tuned on this data", "Threshold 0.5", "not retraining"],
+    "binary": [
+        "The curve of new encloses those of old and other",
+        "tuned on this data",
+        "Threshold 0.5",
+        "not retraining",
+    ],
+    "mixed columns": ["Labels as in the file", "ROC AUC of labels: needs"],
     "one model": ["only scores", "Average precision in each slice, worst first"],
     "twelve models": ["of 12 models"],
     "twenty models": ["Cut to 14 of 20 models", "Figures show the baseline and the best 11 others"],
@@ -36,8 +42,13 @@ SAYS = {
     "multilabel": ["every (row, label) pair"],
     "regression": ["Predicted against actual values", "The distribution of errors"],
     "dense regression": ["Darker cells hold more rows"],
-    "clustering": ["25 clusters. The 12 largest", "noise points", "Only the largest classes and clusters", "no intervals"],
-}  # fmt: skip
+    "clustering": [
+        "25 clusters. The 12 largest",
+        "noise points",
+        "Only the largest classes and clusters",
+        "no intervals",
+    ],
+}
 
 
 @pytest.mark.parametrize("name", SCENARIOS)

@@ -63,8 +63,9 @@ def test_an_inconclusive_verdict_says_why_if_its_interval_excludes_zero(low, p_v
         ("one class", 0, "There is no verdict: ROC AUC is undefined for every model. No positive rows."),
         ("no intervals", 0, "No test says whether that is more than chance."),
         ("dense regression", 0, "new beats old on absolute bias by 50,"),
-        ("datasets", 0, "new has the best accuracy on all 5 datasets, significantly on "),
-        ("datasets", 1, "Nemenyi's puts new ahead of old."),
+        ("datasets", 1, "new is first or joint first in accuracy on all 5 datasets, significantly on "),
+        ("datasets", 0, "new has the best mean rank on accuracy over 5 datasets, 1.00."),
+        ("datasets", 0, "Nemenyi's puts new ahead of old."),
         ("two by two", -1, "site 1: new beats old on accuracy"),
     ],
 )

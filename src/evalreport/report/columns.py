@@ -12,7 +12,7 @@ from dataclasses import dataclass
 _TABLE = re.compile(r'(<div class="scroll[^"]*"><table class="([^"]*)")>(.*?)</table>', re.DOTALL)
 _ROW = re.compile(r"<tr\b.*?</tr>", re.DOTALL)
 _CELL = re.compile(r'<(t[hd])(?: class="([^"]*)")?>(.*?)</t[hd]>', re.DOTALL)
-_SMALL = re.compile(r'<small( class="inline")?>(.*?)</small>', re.DOTALL)
+_SMALL = re.compile(r'<small(?: class="(?:(inline)|hash)")?>(.*?)</small>', re.DOTALL)
 _TAG = re.compile(r"<[^>]*>")
 
 # All in ems of a table's text: the text block, a cell's padding, a plot, and the least that text is wrapped to.
@@ -74,7 +74,7 @@ def _need(tag: str, classes: str, content: str) -> _Need:
     for inline, small in _SMALL.findall(content):
         full = full + 0.82 * _ems(_text(small)) + 0.5 if inline else max(full, 0.82 * _ems(_text(small)))
     if names & _WRAPPING:
-        least = min(full, _NARROWEST * (2 if "prose" in names else 0.75 if "label" in names else 1))
+        least = min(full, _NARROWEST * (3 if "prose" in names else 0.75 if "label" in names else 1))
     else:
         least = max(map(_ems, text.split(" "))) if tag == "th" else full
     return _Need(least + padding, full + padding)

@@ -62,6 +62,8 @@ def digits_for(estimates: Iterable[Estimate | None], tell_apart: bool = True) ->
         places = max(places - (_supported(widths, steps=30) < places), _supported(widths, steps=8))
     else:
         places = max(places, 0)
+    # Beside much larger values, a small one still keeps two digits.
+    places = int(min(max([places, *map(_own_places, known)]), max(places, 0) + 3))
     # A nearly perfect value must not read as a perfect one.
     marks = sorted({*(values if tell_apart else [max(values, default=0)]), *((0.0, 1.0) if places > 0 else ())})
     return Digits(_telling_apart(marks, places, spare=1 if widths else 2))
@@ -83,7 +85,7 @@ def digits_for_differences(comparisons: Iterable[Comparison | None], least: Digi
     clear = [
         min(abs(each.low), abs(each.high)) for each in known if each.low and each.high and each.low * each.high > 0
     ]
-    return Digits(_telling_apart([0.0, min([*clear, max(sizes, default=1.0)])], places, spare=1))
+    return Digits(_telling_apart([0.0, min([*clear, max(sizes, default=1.0)])], places, spare=2))
 
 
 def format_estimate(estimate: Estimate, digits: Digits | None = None) -> str:
@@ -134,6 +136,12 @@ def _exponent(number: float) -> int:
 def _places_of(size: float, significant: int) -> int:
     # Zero and one are the ends of most metrics' range, and take the places of the values between them.
     return significant if size in (0, 1) else significant - 1 - _exponent(size)
+
+
+def _own_places(estimate: Estimate) -> float:
+    widths = _widths([(estimate.low, estimate.high)])
+    places = _places_of(abs(estimate.value), significant=2) if estimate.value else -math.inf
+    return min(places, _supported(widths, steps=8)) if widths else places
 
 
 def _widths(intervals: Iterable[tuple[float | None, float | None]]) -> list[float]:

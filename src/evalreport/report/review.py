@@ -104,6 +104,10 @@ class DatasetView:
         kept = sorted(self.ranked, key=lambda model: model != self.results.baseline)[:limit]
         return [model for model in self.review.models if model in kept]
 
+    def illustrated(self, limit: int) -> list[str]:
+        """The models that get large figures of their own. With several datasets, there is room for the best only."""
+        return self.featured(limit) if len(self.review.datasets) == 1 else self.ranked[:1]
+
     def drawn(self, exhibits: Iterable[Any]) -> list[Any]:
         """Those of the exhibits whose model the figures have room for."""
         return [each for each in exhibits if each.model in self.review.drawn]

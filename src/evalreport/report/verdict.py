@@ -63,14 +63,15 @@ def _across_datasets(review: Review) -> Iterator[Finding]:
         defined = sorted((each for each in records if each and each.value is not None), key=lambda r: r.value or 0)
         yield Finding("alone_across", {"records": defined})
         return
-    leads = Counter(view.verdict.leader for view in review.datasets if view.verdict.leader)
-    clear = Counter(map(clear_winner, review.datasets))
-    yield Finding("wins", {"wins": [(model, count, clear[model]) for model, count in leads.most_common()]})
     if ranking and ranking.mean_ranks:
         order = sorted(ranking.mean_ranks.items(), key=lambda entry: entry[1])
         gap = ranking.critical_difference
         behind = [model for model, rank in order if gap is not None and rank - order[0][1] > gap]
         yield Finding("ranking", {"ranking": ranking, "order": order, "behind": behind})
+    # A tie counts for each model in it.
+    leads = Counter(model for model in review.ranked for view in review.datasets if view.is_best(model, review.primary))
+    clear = Counter(map(clear_winner, review.datasets))
+    yield Finding("wins", {"wins": [(model, count, clear[model]) for model, count in leads.most_common()]})
 
 
 def _on_dataset(view: DatasetView) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -134,8 +134,8 @@ def picture(axes: Axes) -> str:
     width, height = figure.get_size_inches()
     buffer = io.StringIO()
     no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-    vectors = _FlatRenderer(width * 72, height * 72, buffer, image_dpi=_RASTER_DPI, metadata=no_metadata)
-    figure.draw(MixedModeRenderer(figure, width, height, _RASTER_DPI, vectors))
+    vectors = cast(Any, _FlatRenderer)(width * 72, height * 72, buffer, image_dpi=_RASTER_DPI, metadata=no_metadata)
+    figure.draw(cast(Any, MixedModeRenderer)(figure, width, height, _RASTER_DPI, vectors))
     vectors.finalize()
     svg = buffer.getvalue()
     svg = svg[svg.index("<svg") :].replace("font-family: 'DejaVu Sans'", f"font-family:{FONTS}")

@@ -29,7 +29,13 @@ def precision_recall(curves: Sequence[Curve], styles: Sequence[Style], wide: boo
         chance = chances.pop()
         guide(axes, (0, 1), (chance, chance))
         # Curves keep above the line, so its label goes below if there is room.
-        axes.text(0.45, chance + (-0.045 if chance > 0.07 else 0.015), "chance", color=MUTED, size=6.5)
+        axes.text(
+            0.7 if crowded(curves) else 0.45,
+            chance + (-0.045 if chance > 0.07 else 0.015),
+            "chance",
+            color=MUTED,
+            size=6.5,
+        )
     inset = _inset(axes, curves, (0.16, 0.24), flipped=False)
     for target in filter(None, (axes, inset)):
         guide(target, (0, 1), (0, 1))

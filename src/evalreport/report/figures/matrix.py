@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
 from evalreport.report.figures.canvas import BOTTOM, HALF, LEFT, RIGHT, TOP, picture, plot
-from evalreport.report.figures.text import shortened
+from evalreport.report.figures.text import distinctive
 from evalreport.report.styles import Style
 from evalreport.results import ClassMatrix
 
@@ -23,7 +23,8 @@ def heatmap(matrix: ClassMatrix, classes: Sequence[str], style: Style) -> str:
     axes.invert_yaxis()
     axes.grid(False)
     axes.spines[:].set_visible(True)
-    for axis, most in ((axes.xaxis, 4), (axes.yaxis, 20)):
+    names = distinctive(classes, 10)
+    for axis, most in ((axes.xaxis, 4), (axes.yaxis, 30)):
         shown = range(0, len(classes), -(-len(classes) // most))
-        axis.set_ticks([index + 0.5 for index in shown], [shortened(classes[index], 10) for index in shown], size=6)
+        axis.set_ticks([index + 0.5 for index in shown], [names[index] for index in shown], size=5.5)
     return picture(axes)

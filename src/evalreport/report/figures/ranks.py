@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 
 from evalreport.report.figures.canvas import FULL, mark, picture
-from evalreport.report.figures.text import shortened, width
+from evalreport.report.figures.text import distinctive, width
 from evalreport.report.styles import INK, MUTED, Style
 from evalreport.results import Ranking
 
@@ -27,7 +27,8 @@ def critical_difference(ranking: Ranking, models: Sequence[str], model_styles: S
     order = sorted((rank, model) for model, rank in ranking.mean_ranks.items() if model in styles)
     last, gap = len(ranking.mean_ranks), ranking.critical_difference or 0
     bars = cliques([rank for rank, _ in order], gap)
-    labels = [f"{shortened(model, 32)} ({rank:.2f})" for rank, model in order]
+    names = distinctive([model for _, model in order], 32)
+    labels = [f"{name} ({rank:.2f})" for (rank, _), name in zip(order, names, strict=True)]
     margin = max(1.2, max(map(width, labels)) * 0.058 + 0.15) / FULL
     half = (len(order) + 1) // 2
     # Heights are in lines of text below the axis.
