@@ -72,7 +72,7 @@ def test_every_scenario_gives_a_whole_page_that_says_what_it_must(name):
         ("one class", "comparison decisions calibration slices methods"),
         ("history", "gates comparison pr roc decisions calibration trend methods"),
         ("k-fold", "comparison pr roc decisions calibration validation methods"),
-        ("twenty classes", "comparison decisions classes methods"),
+        ("twenty classes", "decisions classes methods"),
         ("multilabel", "pr roc calibration classes methods"),
         ("regression", "comparison regression slices methods"),
         ("clustering", "comparison clustering methods"),

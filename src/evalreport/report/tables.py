@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from evalreport.report.dataset_view import DatasetView, merit
 from evalreport.report.numbers import Digits, Estimate, digits_for
-from evalreport.report.review import DatasetView, merit
 from evalreport.report.styles import STYLES, Style
 from evalreport.results import ClassMatrix, Comparison, Curve, Definition, MetricRecord, Slice, TrendPoint
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from evalreport.report.dataset_view import DatasetView
 from evalreport.report.numbers import digits_for_differences
-from evalreport.report.review import DatasetView, Review
+from evalreport.report.review import Review
 from evalreport.results import Comparison, Outcome
 
 # With more datasets than this, the overview table gives each one's verdict.

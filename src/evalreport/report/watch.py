@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from evalreport.report.review import DatasetView, Review, merit
+from evalreport.report.dataset_view import DatasetView, merit
+from evalreport.report.review import Review
 from evalreport.report.verdict import Finding, head_to_head
 from evalreport.results import Comparison, Definition, Notice
 
