@@ -37,8 +37,6 @@ LABELS = "predicted: p"
         (BINARY.replace("target: y,", ""), "has no `target`"),
         (BINARY.replace("target: y", "target: [y, z]"), "one target"),
         (BINARY + "classes: [a, b, c]\n", "two classes"),
-        (BINARY + "validation: {folds: 5}\n", "Set `scheme: kfold`"),
-        (BINARY + "validation: {scheme: kfold, test_size: 0.2}\n", "Set `scheme: holdout`"),
         (BINARY + "slices: [{column: age, edges: [50, 30]}]\n", "don't rise"),
         (BINARY + "slices: [[a, b], [b, a]]\n", "twice"),
         (BINARY + "gates: [{metric: f1}]\n", "has no rule"),
@@ -47,7 +45,6 @@ LABELS = "predicted: p"
         (BINARY + "gates: [{metric: f1, min: 0, margin: 0}]\n", "`margin` without `not_worse_than`"),
         (BINARY + "gates: [{metric: f1, min: 0, min_rows: 5}]\n", "`min_rows` without `slices`"),
         (BINARY + "gates: [{metric: f1, min: 0, slices: true}]\n", "there are none"),
-        (BINARY + "gates: [{metric: f1, max_drop: 0}]\n", "`history: FOLDER`"),
         (BINARY + "gates: [{metric: f1, beats: m}]\n", "with itself"),
         (TWO + "gates: [{metric: f1, not_worse_than: m}]\n", "without `margin`"),
         (TWO + "gates: [{metric: f1, beats: m, bound: true}]\n", "`bound` without"),
@@ -65,11 +62,18 @@ def test_misfits_are_refused(tmp_path, text, words):
         (small(model="probability: p, encoding: gbk"), "models.m.encoding"),
         (small(dataset="features: [a]"), "datasets.d.features"),
         (BINARY + "validation: {scheme: bootstrap, repeats: 500}\n", "validation.repeats"),
+        (BINARY + "validation: {folds: 5}\n", "validation.folds"),
+        (BINARY + "validation: {scheme: kfold, test_size: 0.2}\n", "validation.test_size"),
     ],
 )
 def test_a_key_without_effect_is_named(tmp_path, text, key):
     (unused,) = loaded(tmp_path, text).origin.notices
     assert f"`{key}` is unused" in unused.message
+
+
+def test_max_drop_without_a_history_folder_is_warned_of(tmp_path):
+    (notice,) = loaded(tmp_path, BINARY + "gates: [{metric: f1, max_drop: 0}]\n").origin.notices
+    assert "`history: FOLDER`" in notice.message
 
 
 def test_zero_is_a_rule_like_any_other_number(tmp_path):

@@ -83,7 +83,7 @@ def check_fit(spec: Spec, name: str, rows: Rows, metrics: Sequence[Metric]) -> N
         units = len(np.unique(unit_keys(rows.whole("`scheme: kfold` on fixed predictions"))))
         if units < spec.validation.folds:
             kind = "groups" if rows.outline.grouped else "rows"
-            message = f"Dataset {name!r} has {units} {kind}, too few for {spec.validation.folds} folds."
+            message = f"{spec.validation.folds} folds need at least as many {kind}, and {name!r} has {units}."
             problems.append(spec.origin.problem(("validation", "folds"), message, "Lower `folds`."))
     if problems:
         raise Refusal(*problems)

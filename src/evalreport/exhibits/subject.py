@@ -37,4 +37,4 @@ class Subject:
 
 def unnamed_sample(sample: Sample) -> Codes:
     """Up to MOST_POINTS rows, in an order that tells nothing of the file's."""
-    return np.argsort(scramble(sample.row_key, 0), kind="stable")[:MOST_POINTS]
+    return np.argsort(scramble(sample.row_key), kind="stable")[:MOST_POINTS]

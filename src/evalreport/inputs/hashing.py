@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from evalreport.inputs.arrays import Column, whole
 from evalreport.sample import Codes, Keys
+from evalreport.tallies.units import scramble
 
 
 def text_bytes(text: Column) -> NDArray[np.uint8]:
@@ -18,23 +19,13 @@ def text_hashes(text: Column) -> Keys:
     padded = np.concatenate([text_bytes(text), np.zeros(8, np.uint8)])
     words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
     starts, left = offsets[:-1], np.diff(offsets)
-    hashes, rows = mix(~left.astype(np.uint64)), np.arange(len(text))
+    hashes, rows = scramble(~left.astype(np.uint64)), np.arange(len(text))
     while len(rows):
         spare_bits = (8 * (8 - np.clip(left, 0, 8))).astype(np.uint64)
-        hashes[rows] = mix(hashes[rows] ^ (words[starts] << spare_bits))
+        hashes[rows] = scramble(hashes[rows] ^ (words[starts] << spare_bits))
         more = left > 8
         rows, starts, left = rows[more], starts[more] + 8, left[more] - 8
     return hashes
-
-
-def mix(keys: Keys) -> Keys:
-    """SplitMix64: one-to-one, so different numbers never collide."""
-    keys = keys + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        keys ^= keys >> np.uint64(shift)
-        keys *= np.uint64(factor)
-    keys ^= keys >> np.uint64(31)
-    return keys
 
 
 def likely_places(mine: Keys, theirs: Keys) -> Codes:

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 
 from evalreport.inputs.arrays import TEXT, Column, from_numpy, scalar, take, to_mask, to_numpy, whole
 from evalreport.inputs.findings import Findings, quoted
-from evalreport.inputs.hashing import likely_places, mix, text_bytes, text_hashes
+from evalreport.inputs.hashing import likely_places, text_bytes, text_hashes
 from evalreport.inputs.numbers import refuse_cells
 from evalreport.inputs.table import Table
 from evalreport.inputs.text import clean_text, encode, single_values
 from evalreport.sample import Codes, Keys, Mask
+from evalreport.tallies.units import scramble
 
 ABSENT = -1
 # The id column of a plan, and of predictions made from the plan of a dataset that has no id.
@@ -86,9 +87,9 @@ class Ids:
     def hashes(self) -> Keys:
         """A hash of each id's text, the same in any file format and among any other ids."""
         if self._numeric:
-            return mix(to_numpy(self.values, np.uint64))
+            return scramble(to_numpy(self.values, np.uint64))
         hashes, plain = text_hashes(self.values), np.flatnonzero(_plain_integers(self.values))
-        hashes[plain] = mix(to_numpy(take(self.values, plain), np.uint64))
+        hashes[plain] = scramble(to_numpy(take(self.values, plain), np.uint64))
         return hashes
 
     @property

@@ -92,8 +92,8 @@ def _check_validation(spec: Spec) -> Iterator[Fault]:
     given = validation.model_fields_set
     for key, scheme in (("folds", "kfold"), ("test_size", "holdout")):
         if key in given and validation.scheme != scheme:
-            message = f"`validation.{key}` belongs to the scheme {scheme}, but the scheme is {validation.scheme}."
-            yield Fault(("validation", key), message, f"Set `scheme: {scheme}`, or remove `{key}`.")
+            message = f"`validation.{key}` is unused: it belongs to {scheme}, and the scheme is {validation.scheme}."
+            yield Fault(("validation", key), message, f"Set `scheme: {scheme}`, or remove `{key}`.", harmless=True)
     if validation.plan or validation.split or spec.has_estimators:
         return
     unused = {"repeats", "test_size"} if validation.scheme == "kfold" else {"repeats", "test_size", "stratify"}

@@ -45,4 +45,4 @@ def check_gate(spec: Spec, gate: Gate, at: KeyPath) -> Iterator[Fault]:
         )
     if gate.max_drop is not None and spec.history is None:
         message = f"{named(at)} has `max_drop`, but no runs are kept to compare with."
-        yield Fault((*at, "max_drop"), message, "Add `history: FOLDER` to the spec.")
+        yield Fault((*at, "max_drop"), message, "Add `history: FOLDER` to the spec.", harmless=True)

@@ -35,7 +35,7 @@ def _by_strips(scores: Values, edges: Values) -> Codes:
         return offsets.astype(np.intp)
 
     edges_in = np.bincount(strip_of(edges), minlength=_STRIPS + 1)
-    found = np.where(edges_in == 0, np.cumsum(edges_in) - 1, -1)[strip_of(scores)]
+    found: Codes = np.where(edges_in == 0, np.cumsum(edges_in) - 1, -1)[strip_of(scores)]
     unsure = np.flatnonzero(found < 0)
     found[unsure] = np.searchsorted(edges, scores[unsure], "right") - 1
     return found

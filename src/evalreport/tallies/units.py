@@ -29,8 +29,8 @@ def unit_keys(sample: Sample) -> Keys:
     return sample.row_key if sample.group_key is None else sample.group_key
 
 
-def scramble(keys: Keys, seed: int) -> Keys:
-    """A seeded hash (SplitMix64's finaliser), since keys may be mere positions."""
+def scramble(keys: Keys, seed: int = 0) -> Keys:
+    """SplitMix64, a seeded hash that is one-to-one: different keys never collide."""
     mixed = keys + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed ^= mixed >> np.uint64(shift)
