@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from evalreport.report.dataset_view import DatasetView
+from evalreport.report.dataset_view import DatasetView as DatasetView
 from evalreport.report.styles import STYLES, UNDRAWN, Style
 from evalreport.results import (
     Definition,
