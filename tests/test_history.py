@@ -30,6 +30,15 @@ def test_of_thirty_nights_only_the_one_with_a_regression_fails(tmp_path):
     assert [point.value for point in trend.points] == [results.metrics[0].value for results in nights]
 
 
+def test_an_unchanged_model_with_rare_positives_seldom_fails(tmp_path):
+    keys = {"metrics": ["average_precision"], "validation": {"resamples": 200}}
+    gates = [{"metric": "average_precision", "max_drop": 0.01}]
+    nights = [night(tmp_path, day, scored(25_000, day, 0.002, m=1.2), gates, **keys) for day in range(25)]
+    values = [results.metrics[0].value for results in nights]
+    assert max(values) - min(values) > 0.1
+    assert sum(not results.passed for results in nights) <= 3
+
+
 def test_a_drop_within_the_interval_passes(tmp_path):
     night(tmp_path, 0, scored(5000, m=1))
     (gate,) = night(tmp_path, 1, scored(40, m=0.6)).gates

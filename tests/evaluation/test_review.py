@@ -92,6 +92,18 @@ def test_few_positives_or_groups_bring_a_warning(rows, groups, codes):
     assert {warning.code for warning in results.warnings} == codes
 
 
+def test_a_verdict_in_a_thin_slice_brings_a_warning():
+    frame = scored(2000, old=0, new=2).assign(part=lambda f: np.where(f.id < 50, "thin", "rest"))
+    (warning,) = evaluated(frame, ["old", "new"], metrics=["roc_auc"], slices=["part"]).warnings
+    assert warning.message.startswith("Verdicts in the slice part: thin rest on under 30 rows of one class.")
+
+
+def test_a_trained_models_results_do_not_depend_on_where_its_files_went(monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    first, second = (evaluated(scored(a=1), {"m": {"estimator": "sklearn.naive_bayes.GaussianNB"}}) for _ in range(2))
+    assert results_json(first) == results_json(second)
+
+
 def test_one_refusal_names_the_faults_of_every_dataset():
     frame = scored(a=1)
     datasets = {"one": {"path": frame, "target": "first"}, "two": {"path": frame, "target": "second"}}

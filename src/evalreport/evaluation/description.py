@@ -1,6 +1,4 @@
-"""What a dataset holds, and what about that should temper trust in its intervals."""
-
-from collections.abc import Iterator
+"""What a dataset holds: its classes, slices, groups and splits."""
 
 import numpy as np
 
@@ -8,13 +6,9 @@ from evalreport.evaluation.preparation import is_per_split, tested_share
 from evalreport.inference.estimates import Design
 from evalreport.inference.per_split import repeats_of, split_names
 from evalreport.opened import Opened
-from evalreport.results import DatasetSummary, Notice, Slice, SliceSize
-from evalreport.sample import Codes, Outline, Sample, Values, given
+from evalreport.results import DatasetSummary, Slice, SliceSize
+from evalreport.sample import Codes, Outline, Sample, given
 from evalreport.tallies.rows import Rows, once_each
-
-FEW_IN_CLASS = 100
-FEW_GROUPS = 30
-FEW_ROWS = 100
 
 
 def slice_sizes(rows: Rows) -> list[list[SliceSize]]:
@@ -73,46 +67,3 @@ def _class_rows(sample: Sample) -> Codes:
     return np.asarray(
         target.sum(axis=0) if target.ndim == 2 else np.bincount(target, None, len(sample.outline.classes))
     )
-
-
-def cautions(summary: DatasetSummary, rows: Rows) -> Iterator[Notice]:
-    """Warnings where too little data lies behind the intervals for them to keep their promise."""
-    if summary.resampled is None:
-        return
-    narrow = "intervals run narrow and verdicts are less sure than they look."
-
-    def notice(code: str, facts: str) -> Notice:
-        return Notice(code=code, message=f"{facts}, {narrow}", dataset=summary.name)
-
-    present = [(count, name) for count, name in zip(summary.class_rows, summary.classes, strict=True) if count]
-    rare = [entry for entry in present if entry[0] < FEW_IN_CLASS]
-    if summary.positive is not None and len(present) < 2:
-        message = f"Every row is in the class {present[0][1]}, so metrics that need both classes are undefined."
-        yield Notice(code="one_class", message=message, dataset=summary.name)
-    if rare:
-        count, name = min(rare)
-        others = f", and {len(rare):,} classes have under {FEW_IN_CLASS}" if len(rare) > 1 else ""
-        yield notice("few_in_class", f"The class {name} has only {_counted(count, 'row')}{others}. With so few")
-    elif summary.rows.evaluated < FEW_ROWS:
-        yield notice("few_rows", f"With only {_counted(summary.rows.evaluated, 'row')}")
-    if summary.groups is not None and summary.groups < FEW_GROUPS:
-        yield notice("few_groups", f"With only {_counted(summary.groups, 'group')}")
-    if summary.weighted and (effective := _effective_rows(rows)) < min(FEW_ROWS, summary.rows.evaluated / 2):
-        yield notice(
-            "uneven_weights", f"The weights are so uneven that they amount to {effective:.0f} rows. With so few"
-        )
-
-
-def _effective_rows(rows: Rows) -> float:
-    """Kish's effective sample size."""
-
-    def sums(sample: Sample) -> Values:
-        weight = given(once_each(sample).weight)
-        return np.array([weight.sum(), weight @ weight])
-
-    total, squares = rows.reduce(sums)
-    return float(total**2 / squares)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

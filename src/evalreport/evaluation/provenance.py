@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
+from pathlib import Path
 
 from evalreport.metrics import Metric
 from evalreport.results import Definition, InputFile, Provenance
@@ -21,15 +22,22 @@ _ROW_COUNTS = {
 def provenance(spec: Spec, inputs: list[InputFile]) -> Provenance:
     moment = datetime.fromtimestamp(int(os.environ.get("SOURCE_DATE_EPOCH") or time.time()), UTC)
     packages = ["evalreport", "numpy", "scipy", "pyarrow"]
-    if any(model.estimator for model in spec.models.values()):
+    if spec.has_estimators:
         packages.append("scikit-learn")
     return Provenance(
         created=moment.strftime("%Y-%m-%dT%H:%M:%SZ"),
         versions={name: version(name) for name in packages} | {"python": platform.python_version()},
-        inputs=inputs,
+        inputs=[_portable(spec, file) for file in inputs],
         spec=spec.origin.text,
         variables=dict(spec.origin.variables),
     )
+
+
+def _portable(spec: Spec, file: InputFile) -> InputFile:
+    """A trained model's file is named from the output folder, since where that lies is no part of the result."""
+    if file.model is None or not spec.models[file.model].estimator:
+        return file
+    return file.model_copy(update={"path": "/".join(Path(file.path).parts[-2:])})
 
 
 def glossary(spec: Spec, metrics: Sequence[Metric]) -> list[Definition]:

@@ -6,7 +6,8 @@ from functools import cache, partial
 from itertools import chain, count
 
 from evalreport.evaluation.bases import other_bases
-from evalreport.evaluation.description import cautions, describe, slice_sizes
+from evalreport.evaluation.cautions import cautions
+from evalreport.evaluation.description import describe, slice_sizes
 from evalreport.evaluation.preparation import (
     check_fit,
     cut_into_folds,
@@ -95,17 +96,18 @@ def review_dataset(
         *EXHIBITS[spec.task](subject),
     ]
     summary = describe(name, opened, design, split_rows, list(chain.from_iterable(sizes)))
+    comparisons = with_verdicts(comparisons, {metric.name: metric for metric in (*metrics, *bare)}, design.confidence)
     step()
     return [
         summary,
         Verdict(dataset=name, metric=primary.metric.name, leader=leader, runner_up=runner_up),
         *values,
-        *with_verdicts(comparisons, {metric.name: metric for metric in (*metrics, *bare)}, design.confidence),
+        *comparisons,
         *(record for _, record in sorted(gates, key=lambda numbered: numbered[0])),
         *beside,
         *opened.files,
         *opened.notices,
-        *cautions(summary, rows),
+        *cautions(summary, rows, comparisons),
     ]
 
 

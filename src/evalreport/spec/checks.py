@@ -96,8 +96,8 @@ def _check_validation(spec: Spec) -> Iterator[Fault]:
             yield Fault(("validation", key), message, f"Set `scheme: {scheme}`, or remove `{key}`.", harmless=True)
     if validation.plan or validation.split or spec.has_estimators:
         return
-    unused = {"repeats", "test_size"} if validation.scheme == "kfold" else {"repeats", "test_size", "stratify"}
-    for key in sorted(given & unused):
+    unused = {"holdout": {"test_size", "stratify"}, "kfold": set(), "bootstrap": {"stratify"}}[validation.scheme]
+    for key in sorted(given & {"repeats", *unused}):
         message = f"`validation.{key}` is unused: with no `plan`, `split` or `estimator`, all rows are tested once."
         remedy = "`resamples` sets the number of resamples." if key == "repeats" else ""
         yield Fault(("validation", key), message, remedy, harmless=True)

@@ -1,0 +1,71 @@
+"""Warnings where too little data lies behind the intervals for them to keep their promise."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from evalreport.results import Comparison, DatasetSummary, Notice, SliceSize
+from evalreport.sample import Sample, Values, given
+from evalreport.tallies.rows import Rows, once_each
+
+FEW_IN_CLASS = 100
+FEW_GROUPS = 30
+FEW_ROWS = 100
+# Slices are often small, so they are warned of only below this, and only where a verdict rests on them.
+FEW_IN_SLICE = 30
+
+_NARROW = "With so few, intervals run narrow and verdicts are less sure than they look."
+
+
+def cautions(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparison]) -> Iterator[Notice]:
+    found = [*_one_class(summary), *(_too_few(summary, rows, comparisons) if summary.resampled else ())]
+    return (Notice(code=code, message=message, dataset=summary.name) for code, message in found)
+
+
+def _one_class(summary: DatasetSummary) -> Iterator[tuple[str, str]]:
+    if summary.positive is not None and 0 in summary.class_rows:
+        only = summary.classes[1 - summary.class_rows.index(0)]
+        yield "one_class", f"Every row is in the class {only}, so metrics that need both classes are undefined."
+
+
+def _too_few(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparison]) -> Iterator[tuple[str, str]]:
+    evaluated = summary.rows.evaluated
+    rare = [pair for pair in zip(summary.class_rows, summary.classes, strict=True) if 0 < pair[0] < FEW_IN_CLASS]
+    if rare:
+        count, name = min(rare)
+        others = f", and {len(rare):,} classes have under {FEW_IN_CLASS}" if len(rare) > 1 else ""
+        yield "few_in_class", f"The class {name} has only {_counted(count, 'row')}{others}. {_NARROW}"
+    elif evaluated < FEW_ROWS:
+        yield "few_rows", f"The figures rest on only {_counted(evaluated, 'row')}. {_NARROW}"
+    if summary.groups is not None and summary.groups < FEW_GROUPS:
+        yield "few_groups", f"The rows fall into only {_counted(summary.groups, 'group')}. {_NARROW}"
+    if summary.weighted and (effective := round(_effective_rows(rows))) < min(FEW_ROWS, evaluated / 2):
+        yield "uneven_weights", f"The weights are so uneven that they amount to {_counted(effective, 'row')}. {_NARROW}"
+    decided = {_named(c.slice) for c in comparisons if c.slice and c.verdict != "inconclusive"}
+    if thin := [name for size in summary.slices if _is_thin(size) and (name := _named(size.slice)) in decided]:
+        where = thin[0] + (f" and {len(thin) - 1:,} more" if len(thin) > 1 else "")
+        of = "rows" if summary.positive is None else "rows of one class"
+        yield "thin_slices", f"Verdicts in the slice {where} rest on under {FEW_IN_SLICE} {of}. {_NARROW}"
+
+
+def _is_thin(size: SliceSize) -> bool:
+    return (size.rows if size.positives is None else min(size.positives, size.rows - size.positives)) < FEW_IN_SLICE
+
+
+def _named(slice_: dict[str, str]) -> str:
+    return ", ".join(f"{column}: {value}" for column, value in slice_.items())
+
+
+def _effective_rows(rows: Rows) -> float:
+    """Kish's effective sample size."""
+
+    def sums(sample: Sample) -> Values:
+        weight = given(once_each(sample).weight)
+        return np.array([weight.sum(), weight @ weight])
+
+    total, squares = rows.reduce(sums)
+    return float(total**2 / squares)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
