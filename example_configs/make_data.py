@@ -78,7 +78,7 @@ def multiclass() -> None:
     }
     for name, model in models.items():
         probability = pd.DataFrame(model.fit(train, known).predict_proba(test), test.index, model.classes_)
-        save(probability.add_prefix("p_").round(4), f"multiclass/{name}.csv")
+        save(probability.add_prefix("p_"), f"multiclass/{name}.csv")
 
 
 def multilabel() -> None:
