@@ -71,7 +71,7 @@ def test_small_slices_are_skipped_and_an_undefined_value_fails():
 
 def test_a_gate_on_a_class_and_on_one_that_is_not_there():
     frame = pd.DataFrame({"y": ["cat", "cat", "dog", "fox"], "p": ["cat", "dog", "dog", "fox"]})
-    gates = [{"metric": "recall", "class": name, "min": 0.9} for name in ("cat", "dog", "foxx")]
+    gates = [{"metric": "recall", "class": name, "min": 0.9} for name in ("cat", "DOG", "foxx")]
     found = gated(*gates, models={"m": {"predicted": "p"}}, frame=frame, task="multiclass", metrics=["accuracy"]).gates
     assert [(r.metric, r.value, r.passed) for r in found] == [
         ("recall", 0.5, False),

@@ -9,8 +9,10 @@ from evalreport.errors import did_you_mean
 from evalreport.history import Entry, key_of
 from evalreport.inference.estimates import Assessment, Difference, Estimate, Quantity
 from evalreport.inference.verdicts import gain, outcome
+from evalreport.inputs.labels import Matcher
 from evalreport.metrics import Metric
 from evalreport.results import GateRecord, Rule, SliceSize
+from evalreport.sample import INVALID
 from evalreport.spec.metric_choice import gate_metric
 from evalreport.spec.model import Gate, Spec
 
@@ -44,11 +46,11 @@ def _check(
 ) -> GateRecord:
     rule: Rule = next(rule for rule in get_args(Rule) if getattr(gate, rule) is not None)
     name, slice_ = metric.name if metric else gate.metric, scope.slice.slice if scope.slice else None
-    class_ = None if gate.class_ is None else _class_named(gate.class_, scope.classes)
-    position = scope.classes.index(class_) if class_ in scope.classes else None
+    position = None if gate.class_ is None else Matcher(scope.classes)(gate.class_)
+    class_ = gate.class_ if position is None or position == INVALID else scope.classes[position]
     quantity = Quantity(metric, position) if metric else None
 
-    if class_ is not None and class_ not in scope.classes:
+    if class_ is not None and position == INVALID:
         found = Estimate(None, note=f"there is no class {class_!r}. {did_you_mean(class_, scope.classes)}".strip(" ."))
     elif quantity is None:
         count = scope.counts[name]
@@ -85,11 +87,6 @@ def _check(
         high=found.high,
         limit=gate.max if gate.min is None else gate.min,
     )
-
-
-def _class_named(written: str, classes: Sequence[str]) -> str:
-    alike = [name for name in classes if name.casefold() == written.casefold()]
-    return alike[0] if len(alike) == 1 else written
 
 
 def _too_small(gate: Gate, size: SliceSize) -> str | None:

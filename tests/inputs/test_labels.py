@@ -108,6 +108,16 @@ def test_a_class_with_a_column_and_no_row_is_never_lost(folder, key):
     assert listed.sample.outline.classes == mapped.sample.outline.classes == ("a", "b", "c")
 
 
+def test_scores_under_bare_class_names_warn_of_a_column_that_no_target_names(folder):
+    text, keys = "y,a,b,c\na,8,1,1\nb,1,2,7\n", {"task": "multiclass", "model": {"score": "{class}"}}
+    assert "numbers in 'c'" in notices(folder.load(text, **keys))["unused_scores"]
+    assert not notices(folder.load(text, classes=["a", "b", "c"], **keys))
+
+
+def test_probabilities_given_as_labels_are_pointed_to_their_key(folder):
+    assert "under `probability`" in folder.refusal("y,p\n0,0.2\n1,1.0\n", model={"predicted": "p"})
+
+
 def test_one_models_pattern_passes_over_anothers_columns(folder):
     models = {"m": {"score": "s_{class}"}, "n": {"score": "s_new_{class}"}}
     loaded = folder.load("y,s_a,s_b,s_new_a,s_new_b\na,1,0,0,1\nb,0,1,1,0\n", task="multiclass", models=models)

@@ -112,6 +112,13 @@ def check_strays(
     if all(map(is_number, classes)):
         strays = {name: label for name, label in strays.items() if is_number(label)}
     elif columns == PLACEHOLDER:
+        # This pattern fits every column, so one of numbers may as well be a feature.
+        if unused := list(_numeric(table, strays)):
+            message = (
+                f"{table.name} also has numbers in {listed(unused)}, which no target names. If one is a class's "
+                "scores, that class is never predicted. List the classes in `classes` to settle it."
+            )
+            findings.notice("unused_scores", message)
         return
     # What ends in a class belongs to another model: `a_{class}` also fits `a_tuned_cat`.
     strays = {name: label for name, label in strays.items() if is_number(label) or not label.endswith(classes)}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from evalreport.inputs.arrays import any_in_row
 from evalreport.inputs.class_columns import read_matrix
 from evalreport.inputs.findings import Findings, quoted
 from evalreport.inputs.label_lists import read_flags, read_label_lists
-from evalreport.inputs.labels import Matcher
+from evalreport.inputs.labels import Matcher, meaning
 from evalreport.inputs.numbers import in_precision_of
 from evalreport.inputs.selection import DROP_REMEDY
 from evalreport.inputs.table import Table
@@ -69,8 +70,12 @@ class OutputReader:
         invalid = (codes == INVALID) & ~labels.blank
         self._count(labels, codes != INVALID, invalid)
         if self._refuses_invalid:
+            fractions = any(isinstance(n := meaning(label), Decimal) and 0 < n < 1 for label in labels.values)
+            remedy = (
+                "If these are probabilities, name the column under `probability`." if fractions else _INVALID_REMEDY
+            )
             self.findings.refuse_rows(
-                self.table, invalid, lambda row: no_class(self.table, name, labels[row], self.classes), _INVALID_REMEDY
+                self.table, invalid, lambda row: no_class(self.table, name, labels[row], self.classes), remedy
             )
         return codes
 
