@@ -1,14 +1,11 @@
 import json
 from datetime import date, timedelta
-from pathlib import Path
 
 import pytest
 
 import evalreport
 from evalreport import history
 from tests.frames import scored, spec_for
-
-FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
 
 
 def night(folder, day, frame, gates=({"metric": "roc_auc", "max_drop": 0.02},), **keys):
