@@ -2,12 +2,14 @@
 
 import operator
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from evalreport.cluster.faults import merged
 from evalreport.cluster.partitions import Outcome
 from evalreport.errors import Problem
+from evalreport.inputs.assembly import Assembled
 from evalreport.inputs.loading import occupancy
 from evalreport.inputs.outputs import LabelCounts
 from evalreport.results import LeftOut, Notice, RowAccount
@@ -16,18 +18,15 @@ from evalreport.sample import Codes
 
 @dataclass(frozen=True)
 class Totals:
-    account: RowAccount
-    population: int
-    labels: Mapping[str, tuple[str, LabelCounts]]
+    # Its samples hold no rows.
+    assembled: Assembled
     notices: tuple[Notice, ...]
     # The predictions in each split, then in each slice of each slicing.
     occupancy: tuple[Codes, ...]
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(
-            _accounts(self.account, other.account),
-            self.population + other.population,
-            {model: (file, _labels(own, other.labels[model][1])) for model, (file, own) in self.labels.items()},
+            _assembled(self.assembled, other.assembled),
             tuple(dict.fromkeys(self.notices + other.notices)),
             tuple(map(operator.add, self.occupancy, other.occupancy)),
         )
@@ -36,7 +35,10 @@ class Totals:
 def totals_of(outcome: Outcome) -> Totals | list[Problem]:
     if (done := outcome.assembled) is None:
         return merged(outcome.problems)
-    return Totals(done.account, done.population, done.labels, tuple(outcome.notices), occupancy(done.sample))
+    no_rows = np.arange(0)
+    apparent = None if done.apparent is None else done.apparent.take(no_rows)
+    emptied = replace(done, sample=done.sample.take(no_rows), apparent=apparent)
+    return Totals(emptied, tuple(outcome.notices), occupancy(done.sample))
 
 
 def add_totals(first: Totals | list[Problem], second: Totals | list[Problem]) -> Totals | list[Problem]:
@@ -44,6 +46,16 @@ def add_totals(first: Totals | list[Problem], second: Totals | list[Problem]) ->
     if isinstance(first, Totals) and isinstance(second, Totals):
         return first + second
     return merged(*(each for each in (first, second) if isinstance(each, list)))
+
+
+def _assembled(first: Assembled, second: Assembled) -> Assembled:
+    return replace(
+        first,
+        account=_accounts(first.account, second.account),
+        population=first.population + second.population,
+        labels={model: (file, _labels(own, second.labels[model][1])) for model, (file, own) in first.labels.items()},
+        evidence={model: own + second.evidence[model] for model, own in first.evidence.items()},
+    )
 
 
 def _accounts(first: RowAccount, second: RowAccount) -> RowAccount:

@@ -1,13 +1,12 @@
 """One dataset from its files to checked samples on the workers: `inputs.load_dataset`, with a shuffle in it."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
-from operator import add, or_
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add, attrgetter, or_
 
 import dask.config
-import numpy as np
 from dask.utils import parse_bytes
 
 from evalreport.cluster.accounts import Totals, add_totals, totals_of
@@ -30,13 +29,14 @@ from evalreport.cluster.rows import ClusterRows
 from evalreport.cluster.sources import input_files, read_sources
 from evalreport.cluster.workers import Future, Workers
 from evalreport.errors import Problem, Refusal
+from evalreport.inputs.assembly import Assembled
 from evalreport.inputs.findings import Findings
 from evalreport.inputs.loading import without_empty_parts
 from evalreport.inputs.notices import review
 from evalreport.inputs.outline import decide_outline
 from evalreport.inputs.pairs import lacks_splits
 from evalreport.opened import Opened
-from evalreport.results import InputFile, Notice
+from evalreport.results import InputFile
 from evalreport.sample import Outline, Sample
 from evalreport.spec.model import Spec
 
@@ -66,20 +66,21 @@ def open_dataset(workers: Workers, spec: Spec, name: str) -> Opened:
         if problems := workers.compute(graph, checked):
             raise _refusal(workers, problems)
 
-    graph = Graph()
-    shared = graph.share((spec, totals))
-    fullest = max(range(len(outcomes)), key=lambda at: parted.censuses[at].rows)
-    reviewed = workers.compute(graph, graph.call(_review, shared, outcomes[fullest], name, parted.files[0].path))
+    summed = totals.assembled
+    findings.notices += totals.notices
+    review(spec, summed, None, parted.files[0].path, findings)
+    findings.settle()
+
     bounds: list[float] = []
-    has_apparent = any(file.role == "apparent" for file in parted.files)
+    rows = partial(_rows, workers, outcomes, summed, bounds)
     return Opened(
-        rows=_rows(workers, spec, outcomes, totals, bounds),
-        apparent=_rows(workers, spec, outcomes, None, bounds) if has_apparent else None,
-        account=totals.account,
+        rows=rows(lambda own: without_empty_parts(own.sample, spec, totals.occupancy)),
+        apparent=None if summed.apparent is None else rows(attrgetter("apparent")),
+        account=summed.account,
         files=parted.files,
         fingerprint=parted.files[0].sha256,
-        notices=tuple(dict.fromkeys([*findings.notices, *totals.notices, *reviewed])),
-        population=totals.population,
+        notices=tuple(dict.fromkeys(findings.notices)),
+        population=summed.population,
         test_train_ratio=None,
         roc_auc_error_bound=lambda: max(bounds, default=None),
     )
@@ -136,29 +137,19 @@ def _refusal(workers: Workers, problems: Sequence[Problem]) -> Refusal:
     return Refusal(*workers.compute(graph, graph.call(refusal_of, graph.share(problems))).problems)
 
 
-def _review(shared: tuple[Spec, Totals], outcome: Outcome, name: str, file: str) -> list[Notice]:
-    """Columns that look swapped are judged on one partition, which is a random sample of the rows."""
-    (spec, totals), findings = shared, Findings(name)
-    assert outcome.assembled is not None
-    review(spec, replace(outcome.assembled, account=totals.account, labels=totals.labels), None, file, findings)
-    findings.settle()
-    return findings.notices
-
-
 def _rows(
-    workers: Workers, spec: Spec, outcomes: Sequence[Future], totals: Totals | None, bounds: list[float]
+    workers: Workers,
+    outcomes: Sequence[Future],
+    summed: Assembled,
+    bounds: list[float],
+    pick: Callable[[Assembled], Sample],
 ) -> ClusterRows:
-    """The tested rows; without `totals`, the apparent ones."""
     graph = Graph()
-    shared = graph.share((spec, totals))
-    samples = [graph.call(_sample, shared, outcome) for outcome in outcomes]
-    *parts, empty = workers.start(graph, [*samples, graph.call(Sample.take, samples[0], np.arange(0))])
-    return ClusterRows(workers, parts, workers.fetch([empty])[0], bounds)
+    shared = graph.share(pick)
+    parts = workers.start(graph, [graph.call(_sample, shared, outcome) for outcome in outcomes])
+    return ClusterRows(workers, parts, pick(summed), bounds)
 
 
-def _sample(shared: tuple[Spec, Totals | None], outcome: Outcome) -> Sample | None:
-    spec, totals = shared
+def _sample(pick: Callable[[Assembled], Sample], outcome: Outcome) -> Sample:
     assert outcome.assembled is not None
-    return (
-        without_empty_parts(outcome.assembled.sample, spec, totals.occupancy) if totals else outcome.assembled.apparent
-    )
+    return pick(outcome.assembled)

@@ -20,6 +20,7 @@ from evalreport.inputs.pairs import Pairs
 from evalreport.inputs.plan_checks import PlacedPlan, check_against_plan, place_plan
 from evalreport.inputs.plans import Plan
 from evalreport.inputs.selection import DROP_REMEDY, Selection
+from evalreport.inputs.suspicions import Evidence, evidence_of
 from evalreport.inputs.table import Table
 from evalreport.inputs.truth import Truth, read_truth
 from evalreport.results import RowAccount
@@ -38,6 +39,7 @@ class Assembled:
     population: int
     # By model: the name of its file, and how its labels fared.
     labels: Mapping[str, tuple[str, LabelCounts]]
+    evidence: Mapping[str, Evidence]
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,8 @@ def assemble(
     )
     labels = {model: (rows.file, rows.counts) for model, rows in models.items()}
     sample = _sample(context, replace(outline, splits=pairs.splits if any(pairs.splits) else ()), pairs, models)
-    return Assembled(sample, apparent_sample, account, ledger.population, labels)
+    evidence = {model: evidence_of(spec.models[model], own) for model, own in sample.predictions.items()}
+    return Assembled(sample, apparent_sample, account, ledger.population, labels, evidence)
 
 
 def _read_models(

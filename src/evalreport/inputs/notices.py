@@ -9,7 +9,6 @@ from evalreport.inputs.outputs import LabelCounts
 from evalreport.inputs.plans import Plan
 from evalreport.inputs.tasks import TASKS
 from evalreport.results import RowAccount
-from evalreport.sample import Sample
 from evalreport.spec.model import Spec
 
 
@@ -47,9 +46,9 @@ def review_labels(labels: Mapping[str, tuple[str, LabelCounts]], classes: tuple[
             findings.notice("missing_predictions", f"{lost} missing, and counted as wrong.", model)
 
 
-def review_columns(spec: Spec, sample: Sample, findings: Findings) -> None:
-    for name, predictions in sample.predictions.items():
-        if suspicion := TASKS[spec.task].suspicion(spec.models[name], predictions, sample.outline.classes):
+def review_columns(spec: Spec, assembled: Assembled, findings: Findings) -> None:
+    for name, evidence in assembled.evidence.items():
+        if suspicion := TASKS[spec.task].suspicion(spec.models[name], evidence, assembled.sample.outline.classes):
             findings.notice("suspect_columns", f"Check the columns of {name}: {suspicion}", name)
 
 
@@ -61,7 +60,7 @@ def review(spec: Spec, assembled: Assembled, plan: Plan | None, file: str, findi
         raise Refusal(Problem(f"No row is left to evaluate: {reasons}.", "Check the files.", file))
     review_account(account, findings)
     review_labels(assembled.labels, assembled.sample.outline.classes, findings)
-    review_columns(spec, assembled.sample, findings)
+    review_columns(spec, assembled, findings)
     repeats = len({split[:-1] for split in assembled.sample.outline.splits})
     if repeats > 1 and account.paired_by != "id" and not spec.datasets[findings.dataset].id:
         message = "With no id, a row tested in several repeats counts as several rows. Give the dataset an `id`."

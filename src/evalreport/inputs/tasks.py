@@ -23,7 +23,7 @@ class TaskInputs:
     classes: Callable[[Spec, Seen, Findings], tuple[str, ...]]
     targets: Callable[[Table, Dataset, tuple[str, ...], Findings], targets.Targets]
     predictions: Callable[[OutputReader, Model, Dataset, predictions.Target], Predictions]
-    suspicion: Callable[[Model, Predictions, tuple[str, ...]], str | None] = lambda *_: None
+    suspicion: Callable[[Model, suspicions.Evidence, tuple[str, ...]], str | None] = lambda *_: None
 
 
 def _single_labels(table: Table, dataset: Dataset, findings: Findings) -> Labels:
