@@ -1,6 +1,7 @@
 """Reaching a scheduler, or starting one on this machine."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
@@ -19,6 +20,11 @@ LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 5
 # With no dashboard, nobody sees what Dask spends its time measuring.
 _UNWATCHED = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "1s"}
+# Dask has glibc give every freed array back to the system, so that each pass faults all its pages in again.
+_REUSING_MEMORY = {
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**27,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
+}
 
 
 @contextmanager
@@ -37,7 +43,8 @@ def connect(scheduler: str, progress: Progress) -> Iterator[Workers]:
 def local_cluster(workers: int, memory_limit: str = "auto") -> Iterator[LocalCluster]:
     """Whoever reaches a Dask port can run code, so every one is on loopback, the status pages' too."""
     with (
-        dask.config.set(_UNWATCHED),
+        dask.config.set(_UNWATCHED | _REUSING_MEMORY),
+        _same_environment(),
         LocalCluster(  # type: ignore[no-untyped-call]
             n_workers=workers,
             threads_per_worker=1,
@@ -49,6 +56,18 @@ def local_cluster(workers: int, memory_limit: str = "auto") -> Iterator[LocalClu
         ) as cluster,
     ):
         yield cluster
+
+
+@contextmanager
+def _same_environment() -> Iterator[None]:
+    """Dask sets its workers' variables in this process, where they would hold later children to one thread."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _client(address: str) -> Client:

@@ -21,7 +21,7 @@ _TOP_LEVELS = 2**12
 # How many times its aim a cell of several scores may hold. A larger tie thus ends in a cell of its own.
 _SLACK = 4
 # A pass over the rows costs about the same for this many cells as for a few, and finer cuts save passes.
-_LEAST_CUTS = 2**14
+_LEAST_CUTS = 2**15
 _SIGN = np.uint64(1 << 63)
 _NO_KEY = np.uint64(2**64 - 1)
 
@@ -73,7 +73,11 @@ def grid_ranking(rows: Rows, scores: Scores) -> tuple[Ranking, float | None]:
 def _distinct(scores: Scores, sample: Sample) -> Values:
     found = np.empty(0)
     for batch in scores.batches(sample):
-        found = _union(found, batch.score)
+        score = batch.score
+        if len(head := np.unique(score[: 2 * LEVELS])) > LEVELS:
+            # Too many already, so only the ends of the rest matter.
+            score = np.append(head, [score.min(), score.max()])
+        found = _union(found, score)
     return found
 
 

@@ -1,0 +1,140 @@
+"""A cluster keeps, drops and refuses the same rows as one machine, in the same words."""
+
+import dask.config
+import numpy as np
+import pandas as pd
+import pytest
+
+from evalreport.cluster.connection import connect
+from evalreport.cluster.opening import PARTITION_SIZE, open_dataset
+from evalreport.errors import Refusal
+from evalreport.inputs import load_dataset
+from evalreport.progress import silent
+from evalreport.spec import load_spec
+from tests.cluster.files import save, scores_for, shuffled, spec_of, truth_of
+
+
+@pytest.fixture(scope="module")
+def workers(cluster):
+    with connect(cluster.scheduler_address, silent) as connected, dask.config.set({PARTITION_SIZE: "8 kB"}):
+        yield connected
+
+
+@pytest.fixture
+def truth():
+    return truth_of(400)
+
+
+@pytest.fixture
+def given(truth):
+    return shuffled(scores_for(truth, 1, 1)).reset_index(drop=True)
+
+
+def one_model(folder, truth, given, suffix="csv", **keys):
+    models = {"m": {"path": save(given, folder / f"m.{suffix}"), "probability": "p"}}
+    return spec_of(save(truth, folder / f"t.{suffix}", 2), models, **keys)
+
+
+def rows_of(sample):
+    columns = {"target": sample.target, "p": sample.predictions["m"].probability, **dict(enumerate(sample.slices))}
+    return pd.DataFrame(columns, index=sample.row_key)
+
+
+def assert_same_rows(workers, spec):
+    spec = load_spec(spec, {})
+    opened, loaded = open_dataset(workers, spec, "d"), load_dataset(spec, "d")
+    assert len(opened.rows.parts) > 1
+    found = opened.rows.reduce(rows_of, lambda *both: pd.concat(both))
+    pd.testing.assert_frame_equal(found.sort_index(), rows_of(loaded.sample).sort_index())
+    assert opened.rows.outline == loaded.sample.outline
+    for name in ("account", "files", "fingerprint", "notices", "population"):
+        assert getattr(opened, name) == getattr(loaded, name)
+    return opened
+
+
+def same_refusal(workers, spec):
+    spec = load_spec(spec, {})
+    with pytest.raises(Refusal) as here:
+        load_dataset(spec, "d")
+    with pytest.raises(Refusal) as there:
+        open_dataset(workers, spec, "d")
+    assert sorted(map(str, there.value.problems)) == sorted(map(str, here.value.problems))
+    return str(there.value)
+
+
+def test_dropped_rows_are_accounted_for_and_empty_their_slice(workers, tmp_path, truth, given):
+    truth.loc[:29, ["y", "region"]] = None, "lost"
+    given.loc[:39, "id"] += "-unknown"
+    spec = one_model(tmp_path, truth, given, missing="drop", slices=["region"], dataset={"where": {"w": {"min": 0.5}}})
+    opened = assert_same_rows(workers, spec)
+    assert opened.account.unmatched == {"m": 40}
+    assert opened.rows.outline.slicings[0].values == (("north",), ("south",))
+
+
+def test_where_tells_spellings_apart_if_any_partition_does(workers, tmp_path, truth, given):
+    truth.loc[7, "region"] = "North"
+    opened = assert_same_rows(workers, one_model(tmp_path, truth, given, dataset={"where": {"region": "North"}}))
+    assert opened.account.evaluated == 1
+
+
+def test_rows_pair_by_position_across_unlike_parts(workers, tmp_path, truth, given):
+    spec = one_model(tmp_path, truth, given, "parquet")
+    del spec["datasets"]["d"]["id"]
+    assert {notice.code for notice in assert_same_rows(workers, spec).notices} >= {"paired_by_position", "ids_disagree"}
+    save(given[1:], tmp_path / "m.parquet")
+    assert "has 399 rows" in same_refusal(workers, spec)
+
+
+def test_ids_meet_whatever_their_type_in_each_part(workers, tmp_path, truth, given):
+    spec = one_model(tmp_path, truth.assign(id=np.arange(400)), given, "parquet")
+    save(truth[200:].assign(id=np.arange(200.0, 400.0)), tmp_path / "t.parquet" / "part-1.parquet")
+    (tmp_path / "t.parquet" / "part-2.parquet").touch()
+    given[["p"]].rename_axis("id").to_parquet(tmp_path / "m.parquet", row_group_size=70)
+    with dask.config.set({PARTITION_SIZE: "1500 B"}):
+        assert assert_same_rows(workers, spec).account.evaluated == 400
+
+
+def test_a_shuffle_of_two_rounds(workers, tmp_path, truth):
+    spec = spec_of(save(truth.assign(p=truth["w"] / 3), tmp_path / "t.csv", 2), {"m": {"probability": "p"}})
+    with dask.config.set({PARTITION_SIZE: "1 kB"}):
+        assert len(assert_same_rows(workers, spec).rows.parts) > 16
+
+
+@pytest.mark.parametrize(("suffix", "place"), [("csv", "m.csv, line 202"), ("parquet", "m.parquet, row 201")])
+def test_bad_rows_are_named_by_file_and_line(workers, tmp_path, truth, given, suffix, place):
+    given.loc[200:249, "p"] = 1.5
+    truth.loc[[5, 300], "y"] = None
+    refusal = same_refusal(workers, one_model(tmp_path, truth, given[:-9], suffix))
+    assert place in refusal
+    assert "47 more rows" in refusal
+
+
+def test_an_id_repeated_in_another_part(workers, tmp_path, truth, given):
+    truth.loc[390:, "id"] = truth["id"][:10].to_numpy()
+    assert "part-1.csv, line 192" in same_refusal(workers, one_model(tmp_path, truth, given))
+
+
+def test_faults_of_whole_files(workers, tmp_path, truth, given):
+    spec = one_model(tmp_path, truth, given.rename(columns={"p": "q"}), "parquet")
+    (tmp_path / "t.parquet" / "part-1.parquet").write_text("cut short")
+    assert same_refusal(workers, spec).count(".parquet: ") == 2
+
+
+def test_where_that_keeps_nothing(workers, tmp_path, truth, given):
+    assert "keeps no row" in same_refusal(
+        workers, one_model(tmp_path, truth, given, dataset={"where": {"region": "x"}})
+    )
+
+
+def test_a_group_whose_folds_lie_in_different_partitions(workers, tmp_path, truth):
+    truth["user"] = np.arange(400) % 396
+    given = scores_for(truth, 1, 1).assign(fold=np.arange(400) // 200)
+    spec = one_model(tmp_path, truth, given, dataset={"group": "user"}, validation={"scheme": "kfold", "split": "fold"})
+    assert "The group '0' has rows in both fold" in same_refusal(workers, spec)
+
+
+def test_a_model_without_a_split_is_not_hidden_by_dropping(workers, tmp_path, truth, given):
+    given["draw"] = np.arange(400) % 3
+    spec = one_model(tmp_path, truth, given, missing="drop", validation={"split": "draw"})
+    spec["models"]["n"] = {"path": save(given[given["draw"] < 2], tmp_path / "n.csv"), "probability": "p"}
+    assert "has no split '2'" in same_refusal(workers, spec)
