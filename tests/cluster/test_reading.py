@@ -1,5 +1,8 @@
 """A cluster keeps, drops and refuses the same rows as one machine, in the same words."""
 
+import asyncio
+import gc
+
 import dask.config
 import numpy as np
 import pandas as pd
@@ -11,6 +14,7 @@ from evalreport.errors import Refusal
 from evalreport.inputs import load_dataset
 from evalreport.progress import silent
 from evalreport.spec import load_spec
+from evalreport.tallies.rows import in_slice
 from tests.cluster.files import save, scores_for, shuffled, spec_of, truth_of
 
 
@@ -92,6 +96,15 @@ def test_ids_meet_whatever_their_type_in_each_part(workers, tmp_path, truth, giv
     given[["p"]].rename_axis("id").to_parquet(tmp_path / "m.parquet", row_group_size=70)
     with dask.config.set({PARTITION_SIZE: "1500 B"}):
         assert assert_same_rows(workers, spec).account.evaluated == 400
+
+
+def test_workers_hold_the_rows_once_however_many_selections_there_are(workers, tmp_path, truth, given):
+    gc.collect()
+    rows = open_dataset(workers, load_spec(one_model(tmp_path, truth, given, slices=["region"]), {}), "d").rows
+    selections = [in_slice(rows, 0, value) for value in (0, 1)]
+    assert sum(selection.reduce(len) for selection in selections) == 400
+    workers.client.sync(asyncio.sleep, 0)
+    assert set(workers.client.futures) == {part.key for part in rows.parts}
 
 
 def test_a_shuffle_of_two_rounds(workers, tmp_path, truth):

@@ -20,11 +20,6 @@ LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 5
 # With no dashboard, nobody sees what Dask spends its time measuring.
 _UNWATCHED = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "1s"}
-# Dask has glibc give every freed array back to the system, so that each pass faults all its pages in again.
-_REUSING_MEMORY = {
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**27,
-    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
-}
 
 
 @contextmanager
@@ -43,7 +38,7 @@ def connect(scheduler: str, progress: Progress) -> Iterator[Workers]:
 def local_cluster(workers: int, memory_limit: str = "auto") -> Iterator[LocalCluster]:
     """Whoever reaches a Dask port can run code, so every one is on loopback, the status pages' too."""
     with (
-        dask.config.set(_UNWATCHED | _REUSING_MEMORY),
+        dask.config.set(_UNWATCHED),
         _same_environment(),
         LocalCluster(  # type: ignore[no-untyped-call]
             n_workers=workers,
@@ -92,9 +87,10 @@ def _check_versions(client: Any) -> None:
     found = client.run(version, "evalreport", on_error="return")
     try:
         found["the scheduler"] = client.run_on_scheduler(version, "evalreport")
-    except ImportError:
-        found["the scheduler"] = None
+    except ImportError as error:
+        found["the scheduler"] = error
     for machine, theirs in found.items():
-        if theirs != own:
+        # Any other answer is that of a worker which has just died, and its work goes to the others.
+        if isinstance(theirs, str | ImportError) and theirs != own:
             has = f"evalreport {theirs}" if isinstance(theirs, str) else "no evalreport"
             raise Failure(f'There is {has} on {machine}. Install "evalreport[cluster]=={own}" on the whole cluster.')

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 from distributed import KilledWorker
@@ -18,7 +18,7 @@ from evalreport.progress import Progress
 Future = Any
 # Long enough for a worker that died to be started again.
 SECONDS_WITHOUT_WORKERS = 60.0
-_SECONDS_BETWEEN_LOOKS = 1.0
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 @dataclass(frozen=True)
@@ -42,22 +42,24 @@ class Workers:
         return self.fetch(self.start(graph, [wanted]))[0]
 
     def _wait(self, futures: Sequence[Future], stage: str | None) -> None:
-        staffed = monotonic()
-        while pending := [future for future in futures if not future.done()]:
+        """By looking, because Dask's own timeouts raise, and their tracebacks keep every caller's futures alive."""
+        started = staffed = asked = monotonic()
+        while pending := sum(not future.done() for future in futures):
+            sleep(min(0.002 + (monotonic() - started) / 20, _SECONDS_BETWEEN_LOOKS))
             if stage:
-                self.progress(stage, len(futures) - len(pending), len(futures))
-            try:
-                pending[0].exception(_SECONDS_BETWEEN_LOOKS)
-            except TimeoutError:
-                if self.client.nthreads():
-                    staffed = monotonic()
-                elif monotonic() - staffed < SECONDS_WITHOUT_WORKERS:
-                    self.progress("Waiting for a worker", 0, 1)
-                else:
-                    raise Failure(
-                        f"The scheduler has had no worker for {SECONDS_WITHOUT_WORKERS:g} seconds. "
-                        "Start some with `dask worker ADDRESS`."
-                    ) from None
+                self.progress(stage, len(futures) - pending, len(futures))
+            if monotonic() - asked < _SECONDS_BETWEEN_LOOKS:
+                continue
+            asked = monotonic()
+            if self.client.nthreads():
+                staffed = asked
+            elif asked - staffed < SECONDS_WITHOUT_WORKERS:
+                self.progress("Waiting for a worker", 0, 1)
+            else:
+                raise Failure(
+                    f"The scheduler has had no worker for {SECONDS_WITHOUT_WORKERS:g} seconds. "
+                    "Start some with `dask worker ADDRESS`."
+                )
 
 
 @contextmanager
