@@ -1,5 +1,6 @@
 """Reaching a scheduler, or starting one on this machine."""
 
+import gc
 import logging
 import os
 from collections.abc import Iterator
@@ -73,12 +74,15 @@ def _client(address: str) -> Client:
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except ValueError:
-        raise refusal from None
+        error: Exception = refusal
     except OSError:
-        raise Failure(
+        error = Failure(
             f"No Dask scheduler answered at {shown} within {_CONNECT_SECONDS} seconds. "
             "Check the address and that `dask scheduler` runs there, or use `--scheduler local`."
-        ) from None
+        )
+    # The half-made client takes a lock of Dask's when it is collected. Left to chance, that can stall a later start.
+    gc.collect()
+    raise error
 
 
 def _check_versions(client: Any) -> None:
