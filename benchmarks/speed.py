@@ -30,18 +30,18 @@ def show(what: str, cost: object) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3, help="runs of each job, of which the median is shown")
+    parser.add_argument("--repeats", type=int, default=3, help="runs at 100,000 rows, of which the median is shown")
     parser.add_argument("--alone", action="store_true", help="time evalreport only")
     options = parser.parse_args()
     print(hardware())
     show("`evalreport --help`", measure([EVALREPORT, "--help"], 5))
-    for rows in (100_000, 1_000_000):
+    for rows, repeats in ((100_000, options.repeats), (1_000_000, 1)):
         folder = job("review", rows)
         for formats in ("json", "html", "html,pdf,json,csv"):
-            show(f"{rows:,} rows, evalreport {formats}", run(folder, formats, options.repeats))
+            show(f"{rows:,} rows, evalreport {formats}", run(folder, formats, repeats))
         for name in () if options.alone else RIVALS:
             command = [rival_python(name), SCRIPTS / f"with_{name}.py", folder]
-            show(f"{rows:,} rows, {name}", measure(command, options.repeats))
+            show(f"{rows:,} rows, {name}", measure(command, repeats))
     if not options.alone:
         loop = [sys.executable, SCRIPTS / "with_scikit_learn.py", folder, str(LOOP_RESAMPLES)]
         each = float(subprocess.run(loop, check=True, capture_output=True, text=True).stdout)

@@ -1,4 +1,4 @@
-"""The review in skore: its default metrics overall and by slice, and ROC and P-R plots. No intervals, tests or PDF."""
+"""The review in skore: its default metrics, and ROC and P-R plots. No slices, intervals, tests or PDF."""
 
 import sys
 from pathlib import Path
@@ -26,15 +26,10 @@ class Stored(ClassifierMixin, BaseEstimator):
         return (X[self.column].to_numpy() >= 0.5).astype(int)
 
 
-def compared(rows) -> ComparisonReport:
-    data = {"X_test": rows[MODELS], "y_test": rows.y, "pos_label": 1}
-    return ComparisonReport({name: EstimatorReport(Stored(name).fit(None, None), **data) for name in MODELS})
-
-
 folder = Path(sys.argv[1])
 table = joined(folder)
-overall = compared(table)
-reports = [overall, *(compared(rows) for _, rows in table.groupby("region"))]
-(folder / "skore.html").write_text("".join(report.metrics.summarize().frame().to_html() for report in reports))
-overall.metrics.roc().plot().savefig(folder / "skore-roc.png")
-overall.metrics.precision_recall().plot().savefig(folder / "skore-pr.png")
+data = {"X_test": table[MODELS], "y_test": table.y, "pos_label": 1}
+report = ComparisonReport({name: EstimatorReport(Stored(name).fit(None, None), **data) for name in MODELS})
+(folder / "skore.html").write_text(report.metrics.summarize().frame().to_html())
+report.metrics.roc().plot().savefig(folder / "skore-roc.png")
+report.metrics.precision_recall().plot().savefig(folder / "skore-pr.png")

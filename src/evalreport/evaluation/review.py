@@ -1,9 +1,10 @@
 """Everything that is found on one dataset."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import chain, count
+from itertools import chain
 
 from evalreport.evaluation.bases import other_bases
 from evalreport.evaluation.cautions import cautions
@@ -28,7 +29,7 @@ from evalreport.inference.verdicts import best_first, with_verdicts
 from evalreport.metrics import Metric
 from evalreport.opened import Opened
 from evalreport.progress import Progress
-from evalreport.results import Record, Verdict
+from evalreport.results import Comparison, GateRecord, Record, SliceSize, Verdict
 from evalreport.spec.metric_choice import gives
 from evalreport.spec.model import Spec
 from evalreport.tallies.rows import Rows, in_slice
@@ -36,79 +37,134 @@ from evalreport.tallies.rows import Rows, in_slice
 _MOST_CLASSES_COMPARED = 100
 
 
+@dataclass(frozen=True)
+class _Review:
+    """What is the same for a dataset and for each of its slices."""
+
+    spec: Spec
+    metrics: Sequence[Metric]
+    past: Sequence[Entry]
+    name: str
+    opened: Opened
+    design: Design
+
+    @property
+    def place(self) -> Place:
+        return Place(self.name, self.opened.rows.outline.classes)
+
+    @property
+    def headline(self) -> list[Quantity]:
+        return [Quantity(metric) for metric in self.metrics]
+
+
+@dataclass(frozen=True)
+class _Found:
+    records: list[Record]
+    # Not yet adjusted, as that takes the whole family.
+    comparisons: list[Comparison]
+    # Each with its gate's position in the spec.
+    gates: list[tuple[int, GateRecord]]
+
+
 def review_dataset(
     spec: Spec, metrics: Sequence[Metric], past: Sequence[Entry], progress: Progress, name: str, opened: Opened
 ) -> list[Record]:
     check_fit(spec, name, opened.rows, metrics)
     opened = without_weightless(opened)
-    rows, baseline = opened.rows, spec.baseline_model
-    classes, sizes = rows.outline.classes, slice_sizes(rows)
-    steps, done = 2 + sum(map(len, sizes)), count()
+    review = _Review(spec, metrics, past, name, opened, design_of(spec, name, opened))
+    rows, sizes = opened.rows, slice_sizes(opened.rows)
+    split_rows = _split_rows(spec, rows)
+    slices = [
+        partial(_in_slice, review, slicing, value, size)
+        for slicing, values in enumerate(sizes)
+        for value, size in enumerate(values)
+    ]
+    found = _gathered(partial(_overall, review, split_rows), slices, partial(progress, f"Evaluating {name}"))
 
-    def step() -> None:
-        progress(f"Evaluating {name}", next(done), steps)
+    named = {metric.name: metric for each in metrics for metric in (each, each.bare)}
+    comparisons = with_verdicts([c for part in found for c in part.comparisons], named, review.design.confidence)
+    gates = sorted((gate for part in found for gate in part.gates), key=lambda numbered: numbered[0])
+    summary = describe(name, opened, review.design, split_rows, list(chain.from_iterable(sizes)))
+    return [
+        summary,
+        *(record for part in found for record in part.records),
+        *comparisons,
+        *(record for _, record in gates),
+        *opened.files,
+        *opened.notices,
+        *cautions(summary, rows, comparisons),
+    ]
 
-    step()
-    design, place = design_of(spec, name, opened), Place(name, classes)
-    headline = [Quantity(metric) for metric in metrics]
-    bare = dict.fromkeys(metric.bare for metric in metrics if metric.average)
-    per_class = [Quantity(metric, class_) for metric in bare for class_ in range(len(classes))]
-    overall = _assess(rows, design, [*headline, *per_class])
-    values = list(metric_records(place, overall, [*headline, *per_class]))
 
-    primary = headline[0]
+def _gathered(
+    overall: Callable[[], _Found], slices: Sequence[Callable[[], _Found]], progress: Callable[[int, int], None]
+) -> list[_Found]:
+    """Slices run on a second thread, as NumPy and a cluster both work outside the interpreter's lock."""
+    beside, steps = ThreadPoolExecutor(1), 1 + len(slices)
+    try:
+        waiting = [beside.submit(job) for job in slices]
+        progress(0, steps)
+        found = [overall()]
+        for future in waiting:
+            progress(len(found), steps)
+            found.append(future.result())
+        progress(steps, steps)
+        return found
+    finally:
+        beside.shutdown(cancel_futures=True)
+
+
+def _split_rows(spec: Spec, rows: Rows) -> Rows | None:
+    if cuts_folds(spec, rows):
+        return cut_into_folds(spec, rows.whole("`scheme: kfold` on fixed predictions"))
+    return rows if is_per_split(rows) else None
+
+
+def _overall(review: _Review, split_rows: Rows | None) -> _Found:
+    spec, opened, design, place, headline = review.spec, review.opened, review.design, review.place, review.headline
+    rows, baseline, primary = opened.rows, spec.baseline_model, headline[0]
+    bare = dict.fromkeys(metric.bare for metric in review.metrics if metric.average)
+    quantities = [*headline, *(Quantity(metric, class_) for metric in bare for class_ in range(len(place.classes)))]
+    overall = _assess(rows, design, quantities)
+
     standing = best_first(primary.metric, {model: found[primary].value for model, found in overall.estimates.items()})
     leader, runner_up = [*standing, None, None][:2]
-    compared = [*headline, *per_class] if len(classes) <= _MOST_CLASSES_COMPARED else headline
+    compared = quantities if len(place.classes) <= _MOST_CLASSES_COMPARED else headline
     comparisons = against_baseline(place, overall, compared, baseline)
     if leader and runner_up and baseline not in (leader, runner_up):
         comparisons.append(comparison(place, overall, primary, leader, runner_up))
-    counts = {"rows": overall.rows, "dropped_rows": opened.account.dropped}
-    gates = list(check_gates(spec, Scope(name, None, classes, counts, _on_demand(rows, design, overall)), past))
-    step()
 
-    for slicing, slices in enumerate(sizes):
-        for value, size in enumerate(slices):
-            sliced, there = in_slice(rows, slicing, value), replace(place, slice=size.slice)
-            assessment = _assess(sliced, design, headline)
-            values += metric_records(there, assessment, headline)
-            comparisons += against_baseline(there, assessment, headline, baseline)
-            scope = Scope(name, size, classes, {"rows": size.rows}, _on_demand(sliced, design, assessment))
-            gates += check_gates(spec, scope, past)
-            step()
-
-    split_rows = rows if is_per_split(rows) else None
-    if cuts_folds(spec, rows):
-        split_rows = cut_into_folds(spec, rows.whole("`scheme: kfold` on fixed predictions"))
     subject = Subject(
-        dataset=name,
+        dataset=review.name,
         rows=pool(rows) if is_per_split(rows) else rows,
         split_rows=split_rows,
         gives={model: frozenset(gives(spec, model)) for model in spec.models},
         standing=standing,
         baseline=baseline,
-        metrics=metrics,
+        metrics=review.metrics,
         resamples=None if is_per_split(rows) else design.resamples,
         confidence=design.confidence,
     )
-    beside = [
+    records = [
+        Verdict(dataset=review.name, metric=primary.metric.name, leader=leader, runner_up=runner_up),
+        *metric_records(place, overall, quantities),
         *other_bases(place, overall, design, headline, split_rows, opened.apparent),
         *EXHIBITS[spec.task](subject),
     ]
-    summary = describe(name, opened, design, split_rows, list(chain.from_iterable(sizes)))
-    comparisons = with_verdicts(comparisons, {metric.name: metric for metric in (*metrics, *bare)}, design.confidence)
-    step()
-    return [
-        summary,
-        Verdict(dataset=name, metric=primary.metric.name, leader=leader, runner_up=runner_up),
-        *values,
-        *comparisons,
-        *(record for _, record in sorted(gates, key=lambda numbered: numbered[0])),
-        *beside,
-        *opened.files,
-        *opened.notices,
-        *cautions(summary, rows, comparisons),
-    ]
+    counts = {"rows": overall.rows, "dropped_rows": opened.account.dropped}
+    scope = Scope(review.name, None, place.classes, counts, _on_demand(rows, design, overall))
+    return _Found(records, comparisons, list(check_gates(spec, scope, review.past)))
+
+
+def _in_slice(review: _Review, slicing: int, value: int, size: SliceSize) -> _Found:
+    rows, place = in_slice(review.opened.rows, slicing, value), replace(review.place, slice=size.slice)
+    assessment = _assess(rows, review.design, review.headline)
+    scope = Scope(review.name, size, place.classes, {"rows": size.rows}, _on_demand(rows, review.design, assessment))
+    return _Found(
+        list(metric_records(place, assessment, review.headline)),
+        against_baseline(place, assessment, review.headline, review.spec.baseline_model),
+        list(check_gates(review.spec, scope, review.past)),
+    )
 
 
 def _assess(rows: Rows, design: Design, quantities: Sequence[Quantity]) -> Assessment:

@@ -6,6 +6,8 @@ from functools import partial
 from itertools import chain
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from evalreport import history
 from evalreport.errors import Problem, Refusal
 from evalreport.evaluation.preparation import check_fit, open_locally
@@ -52,7 +54,8 @@ def evaluate_spec(spec: Spec, *, progress: Progress = silent, scheduler: str | N
     kept, damaged = history.entries(spec.origin.path(spec.history)) if spec.history else ([], [])
     past = history.before(kept, spec.origin.variables["today"])
     review = partial(review_dataset, spec, metrics, past, progress)
-    with _opener(scheduler, progress) as open_dataset:
+    # The products are small, so BLAS's threads mostly spin; and their number would change how weighted sums round.
+    with threadpool_limits(1, "blas"), _opener(scheduler, progress) as open_dataset:
         reviews = _each_dataset(spec, partial(open_dataset, spec), review, progress)
     results = _assemble(spec, metrics, [*chain.from_iterable(reviews), *damaged])
     return results.model_copy(update={"trends": history.trends(past, results)})
