@@ -130,3 +130,8 @@ def test_help_imports_none_of_the_engine():
     script = "import sys, json; from evalreport.cli import main; main(['--help']); print(json.dumps(list(sys.modules)))"
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "pydantic", "rich", "yaml", "jinja2"} & set(json.loads(printed.splitlines()[-1]))
+
+
+@pytest.mark.parametrize(("arguments", "code"), [(["--help"], 0), (["--version"], 0), (["run", "-h"], 0), ([], 2)])
+def test_asking_for_help_is_no_error_but_asking_for_nothing_is(project, arguments, code):
+    assert project.cli(*arguments).code == code
