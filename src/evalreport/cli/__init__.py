@@ -30,7 +30,7 @@ def _dispatch(arguments: list[str]) -> int:
 
     command = typer.main.get_command(app)
     try:
-        # Not command.main(), which has exit codes of its own for interrupts and closed pipes. The parser uses up its list.
+        # Not command.main(), which has its own exit codes for interrupts and closed pipes. Parsing empties the list.
         with command.make_context("evalreport", [*arguments] or ["--help"]) as context:
             return int(command.invoke(context) or 0)
     except typer.Exit as done:

@@ -29,7 +29,7 @@ def _by_strips(scores: Values, edges: Values) -> Codes:
     """Cut the range into equal strips. Only a score that shares its strip with an edge needs a search."""
 
     def strip_of(values: Values) -> Codes:
-        offsets = np.minimum(values, edges[-1])
+        offsets: Values = np.minimum(values, edges[-1])
         offsets -= edges[0]
         offsets *= _STRIPS / (edges[-1] - edges[0])
         return offsets.astype(np.intp)
