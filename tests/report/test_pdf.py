@@ -66,6 +66,12 @@ def test_the_pdf_is_a_record():
     assert report("binary").warnings == ()
 
 
+def test_no_image_is_interpolated_as_pdf_a_requires():
+    document = render(with_look(scenario("regression"), sections=["regression"])).pdf(b"{}")
+    listing = subprocess.run(["pdfimages", "-list", "-"], input=document, capture_output=True, check=True).stdout
+    assert {line.split()[9] for line in listing.decode().splitlines()[2:]} == {"no"}
+
+
 def test_page_one_stands_alone_and_later_pages_are_numbered_and_titled():
     first, *rest = pages(pdf("binary"))
     for phrase in ("600 rows", "positive: 1", "Hold-out", "new beats other", "From baseline", "What to watch"):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from types import ModuleType
+from typing import Any
 
 from evalreport.errors import Failure
 from evalreport.report.columns import with_column_widths
@@ -36,7 +37,7 @@ def write_pdf(html: str, results: Results, results_json: bytes) -> tuple[bytes, 
     html = with_column_widths(html).replace("<wbr>", "\u200b")
     with _complaints() as log:
         page = weasyprint.HTML(string=html, url_fetcher=fetcher)
-        document: bytes = page.write_pdf(pdf_variant="pdf/a-3b", attachments=attachments)
+        document: bytes = page.write_pdf(pdf_variant="pdf/a-3b", attachments=attachments, finisher=_no_interpolation)
     # WeasyPrint leaves out what it can't load, and only logs that.
     if errors := [record.getMessage() for record in log if record.levelno >= logging.ERROR]:
         raise unloadable(results.look, errors[0]) or Failure(f"The PDF could not be drawn: {errors[0][:300]}")
@@ -52,6 +53,13 @@ def _engine() -> ModuleType:
         raise Failure(_NO_PANGO) from error
     engine: ModuleType = weasyprint
     return engine
+
+
+def _no_interpolation(_: object, pdf: Any) -> None:
+    """PDF/A forbids smoothed images, and WeasyPrint asks for them inside SVG whatever the style sheet says."""
+    for item in pdf.objects:
+        if "Interpolate" in getattr(item, "extra", {}):
+            item.extra["Interpolate"] = "false"
 
 
 @contextlib.contextmanager
