@@ -92,6 +92,17 @@ def test_few_positives_or_groups_bring_a_warning(rows, groups, codes):
     assert {warning.code for warning in results.warnings} == codes
 
 
+@pytest.mark.parametrize(("metric", "warned"), [("silhouette", ["lazy"]), ("rand", [])])
+def test_noise_brings_a_warning_where_an_index_leaves_it_out(metric, warned):
+    frame = pd.DataFrame({"x": [0, 1, 5, 9, 10], "y": list("aaabb"), "lazy": [0, 0, -1, 1, 1], "all": [0, 0, 0, 1, 1]})
+    spec = {"task": "clustering", "noise": "-1", "metrics": [metric]}
+    spec["datasets"] = {"d": {"path": frame, "target": "y", "features": ["x"]}}
+    spec["models"] = {name: {"predicted": name} for name in ("lazy", "all")}
+    warnings = evalreport.evaluate(spec).warnings
+    assert [warning.model for warning in warnings] == warned
+    assert all(warning.message.startswith("lazy calls 1 of 5 points noise.") for warning in warnings)
+
+
 def test_a_verdict_in_a_thin_slice_brings_a_warning():
     frame = scored(2000, old=0, new=2).assign(part=lambda f: np.where(f.id < 50, "thin", "rest"))
     (warning,) = evaluated(frame, ["old", "new"], metrics=["roc_auc"], slices=["part"]).warnings

@@ -33,7 +33,8 @@ def _too_few(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparis
     rare = [pair for pair in zip(summary.class_rows, summary.classes, strict=True) if 0 < pair[0] < FEW_IN_CLASS]
     if rare:
         count, name = min(rare)
-        others = f", and {len(rare):,} classes have under {FEW_IN_CLASS}" if len(rare) > 1 else ""
+        more = "one more class has" if len(rare) == 2 else f"{len(rare) - 1:,} more classes have"
+        others = f", and {more} under {FEW_IN_CLASS}" if len(rare) > 1 else ""
         yield "few_in_class", f"The class {name} has only {_counted(count, 'row')}{others}. {_NARROW}"
     elif evaluated < FEW_ROWS:
         yield "few_rows", f"The figures rest on only {_counted(evaluated, 'row')}. {_NARROW}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from evalreport.exhibits.subject import Subject, unnamed_sample
-from evalreport.results import Cluster, Clustering, Contingency, Projection, Record
+from evalreport.results import Cluster, Clustering, Contingency, Notice, Projection, Record
 from evalreport.sample import NOISE, Codes, Sample, given
 from evalreport.tallies.geometry import Geometry
 
@@ -24,6 +24,13 @@ def clustering_exhibits(subject: Subject) -> Iterator[Record]:
         listed = _largest(sizes)
         geometry = None if sample.features is None else Geometry.count(subject.rows, model, None).exact
         names = [predictions.clusters[code] for code in listed]
+        noise = int(np.count_nonzero(cluster == NOISE))
+        if noise and any(metric.declared.of is Geometry for metric in subject.metrics):
+            message = (
+                f"{model} calls {noise:,} of {len(cluster):,} points noise. Indices on the features leave them out, "
+                "which flatters a model that gives up on hard points."
+            )
+            yield Notice(code="noise_left_out", message=message, dataset=subject.dataset, model=model)
         yield Clustering(
             dataset=subject.dataset,
             model=model,
@@ -32,7 +39,7 @@ def clustering_exhibits(subject: Subject) -> Iterator[Record]:
                 Cluster(name=name, size=int(sizes[code]), silhouettes=_profile(geometry, code))
                 for code, name in zip(listed, names, strict=True)
             ],
-            noise=int(np.count_nonzero(cluster == NOISE)),
+            noise=noise,
             contingency=None if sample.target is None else _contingency(sample, cluster, listed, names),
             projection=None if sample.features is None else _projection(sample, cluster, listed),
         )
