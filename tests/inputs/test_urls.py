@@ -60,3 +60,7 @@ def test_refusals_hold_no_credentials(folder, host, url, says):
     refusal = folder.refusal(dataset={"path": url.format(host)}, model=SCORED)
     assert says in refusal
     assert "hunter2" not in refusal
+
+
+def test_an_absent_object_is_not_blamed_on_the_specs_folder(folder):
+    assert "No file is there. Check the address." in folder.refusal(dataset={"path": "memory://none.csv"}, model=SCORED)

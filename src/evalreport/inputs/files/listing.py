@@ -19,7 +19,8 @@ def find_parts(source: str | Path, folder: Path) -> list[Part]:
     with reaching(name, source):
         parts = _remote_parts(source) if is_url(source) else _local_parts(source, folder)
     if not parts:
-        raise Refusal(Problem("No file is there.", "Check the path: it is relative to the spec's folder.", name))
+        remedy = "Check the address." if is_url(source) else "Check the path: it is relative to the spec's folder."
+        raise Refusal(Problem("No file is there.", remedy, name))
     return sorted(parts, key=lambda part: natural_key(part.name))
 
 
