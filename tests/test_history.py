@@ -55,6 +55,11 @@ def test_a_rerun_supersedes_its_night_and_sees_only_earlier_ones(tmp_path):
     assert {path: path.read_bytes() for path in kept} == kept
 
 
+def test_on_the_first_date_a_run_is_held_against_that_dates_earlier_runs(tmp_path):
+    runs = [night(tmp_path, 0, scored(3000, m=skill)) for skill in (1, 1, 0.2, 0.2)]
+    assert [results.passed for results in runs] == [True, True, False, False]
+
+
 def test_a_new_gate_on_slices_finds_their_past_values(tmp_path):
     frame = scored(3000, m=1).assign(part=lambda f: f.id % 2)
     night(tmp_path, 0, frame, gates=[], slices=["part"])

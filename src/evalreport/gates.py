@@ -31,19 +31,18 @@ class Scope:
     assess: Callable[[Quantity], Assessment]
 
 
-def check_gates(spec: Spec, scope: Scope, past: Sequence[Entry]) -> Iterator[tuple[int, GateRecord]]:
-    """The records of each gate that applies here, with the gate's position in the spec."""
+def check_gates(spec: Spec, scope: Scope, past: Sequence[Entry]) -> Iterator[GateRecord]:
+    """The records of each gate that applies here."""
     for index, gate in enumerate(spec.gates):
         if gate.dataset in (None, scope.dataset) and (gate.slices or scope.slice is None):
             models = [gate.model] if gate.model else list(spec.models)
             for model in models:
                 if model != (gate.beats or gate.not_worse_than):
-                    yield index, _check(gate, gate_metric(spec, index), model, scope, past, spec.validation.confidence)
+                    yield _check(spec, index, model, scope, past)
 
 
-def _check(
-    gate: Gate, metric: Metric | None, model: str, scope: Scope, past: Sequence[Entry], confidence: float
-) -> GateRecord:
+def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entry]) -> GateRecord:
+    gate, metric, confidence = spec.gates[index], gate_metric(spec, index), spec.validation.confidence
     rule: Rule = next(rule for rule in get_args(Rule) if getattr(gate, rule) is not None)
     name, slice_ = metric.name if metric else gate.metric, scope.slice.slice if scope.slice else None
     position = None if gate.class_ is None else Matcher(scope.classes)(gate.class_)
@@ -80,6 +79,7 @@ def _check(
         class_=class_,
         slice=slice_,
         rule=rule,
+        position=index + 1,
         passed=judgement[0],
         detail=judgement[1],
         value=found.value,

@@ -144,6 +144,11 @@ def before(kept: Sequence[Entry], date: str) -> list[Entry]:
     return [entry for entry in kept if not entry.superseded and entry.summary.date < date]
 
 
+def reference(kept: Sequence[Entry], date: str) -> list[Entry]:
+    """What gates compare with: earlier dates, or on the first date its own earlier runs."""
+    return before(kept, date) or [entry for entry in kept if entry.summary.date == date]
+
+
 def trends(past: Sequence[Entry], results: Results) -> list[Trend]:
     runs = [*past[1 - MOST_TREND_POINTS :], Entry(Path(), summarise(results))]
     found = []

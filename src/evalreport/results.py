@@ -87,6 +87,8 @@ class GateRecord(Record):
     class_: str | None = Field(None, alias="class")
     slice: Slice | None = None
     rule: Rule
+    # The gate's place in the spec, from 1, which tells apart two gates on one value.
+    position: int = 0
     passed: bool | None
     # A full sentence: what was required and what was found.
     detail: str

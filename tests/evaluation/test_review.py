@@ -127,3 +127,25 @@ def test_results_do_not_grow_with_the_rows():
     assert (small.datasets[0].resampled, large.datasets[0].resampled) == ("rows", "buckets")
     assert len(results_json(large)) < 1.3 * len(results_json(small)) < 100_000
     assert json.loads(results_json(large))["format"] == 1
+
+
+def test_invalid_predictions_bring_their_rate_unasked():
+    frame = pd.DataFrame({"y": list("abcabcab"), "junky": list("ab?abc!b"), "clean": list("abcabcaa")})
+    models = {name: {"predicted": name} for name in ("junky", "clean")}
+    results = evaluated(frame, models, "multiclass", metrics=["accuracy"])
+    assert [pick(results.metrics, model=name, metric="invalid_rate").value for name in models] == [2 / 8, 0]
+    assert results.reported == ["accuracy"]
+    assert "invalid_rate" in [definition.name for definition in results.glossary]
+
+
+def test_a_binary_brier_interval_ends_at_one():
+    frame = pd.DataFrame({"y": [1, 0, 1, 0], "p": [0, 1, 1, 0], "fold": [1, 1, 2, 2]})
+    results = evaluated(frame, ["p"], metrics=["brier"], validation={"scheme": "kfold", "split": "fold"})
+    found = pick(results.metrics)
+    assert (found.low, found.value, found.high) == (0, 0.5, 1)
+
+
+def test_a_general_and_a_stricter_gate_are_told_apart_by_position():
+    gates = [{"metric": "roc_auc", "min": 0.6}, {"metric": "roc_auc", "model": "b", "min": 0.999}]
+    found = evaluated(scored(a=1, b=1), ["a", "b"], metrics=["roc_auc"], gates=gates).gates
+    assert [(g.position, g.model, g.passed) for g in found] == [(1, "a", True), (1, "b", True), (2, "b", False)]

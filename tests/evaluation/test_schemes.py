@@ -143,3 +143,32 @@ def test_wilcoxon_for_two_models():
     errors, found = across("ab")
     assert (found.test, found.critical_difference) == ("wilcoxon", None)
     assert (found.statistic, found.p_value) == pytest.approx(tuple(stats.wilcoxon(*errors.T)))
+
+
+def test_632_plus_of_exact_match_pairs_every_true_set_with_every_predicted_one():
+    rng = np.random.default_rng(0)
+    truth, weight = rng.random((60, 2)) < 0.4, rng.integers(1, 4, 60)
+
+    def frame(flipped):
+        return pd.DataFrame((truth ^ (rng.random((60, 2)) < flipped)).astype(int), columns=["a", "b"]).reset_index()
+
+    dataset, apparent = frame(0).assign(w=weight), frame(0.05)
+    out_of_bag = pd.concat(frame(0.2).assign(draw=n).sample(22, random_state=n) for n in range(8))
+    names = {"a": "p_a", "b": "p_b"}
+    model = {"path": out_of_bag.rename(columns=names), "apparent": apparent.rename(columns=names), "predicted": names}
+    results = evaluated(
+        dataset,
+        {"m": model},
+        "multilabel",
+        {"id": "index", "target": ["a", "b"], "weight": "w"},
+        metrics=["error_rate", "accuracy"],
+        validation={"scheme": "bootstrap", "split": "draw"},
+    )
+    value = {r.basis: r.value for r in results.metrics if r.metric == "error_rate"}
+    wrong = (truth[:, None] != apparent[["a", "b"]].to_numpy()[None]).any(axis=2)
+    e, g = value["apparent"], np.average(wrong, weights=np.outer(weight, weight))
+    excess = min(value["pooled"], g) - e
+    rate = excess / (g - e)
+    assert 0 < rate < 1
+    assert value["632+"] == pytest.approx(value["632"] + excess * 0.368 * 0.632 * rate / (1 - 0.368 * rate))
+    assert pick(results.metrics, metric="accuracy", basis="632+").value == pytest.approx(1 - value["632+"])

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import numpy as np
 import pytest
 
@@ -59,11 +61,11 @@ def test_a_copy_of_the_target_must_agree(folder):
 def test_every_row_is_accounted_for_and_dropped_for_all(folder):
     folder.write("n.csv", "id,s\n1,0.1\n2,0.2\n3,0.3\n4,NA\n5,0.5\n6,0.6\n7,oops\n")
     folder.write("m.csv", "id,s\n1,0.1\n2,oops\n4,0.4\n5,0.5\n6,0.6\n99,0.9\n")
-    truth = "id,y,w,set\n1,1,0,a\n2,,1,a\n3,1,1,a\n4,0,1,a\n5,0,2,a\n6,0,,a\n7,1,1,b\n,1,1,a\n"
+    truth = "id,y,w,set\n1,1,0.5,a\n2,,1,a\n3,1,1,a\n4,0,1,a\n5,0,2,a\n6,0,,a\n7,1,1,b\n,1,1,a\n"
     models = {name: SCORED | {"path": f"{name}.csv"} for name in "mn"}
     loaded = folder.load(truth, dataset=BY_ID | {"weight": "w", "where": {"set": "a"}}, models=models, missing="drop")
     assert probability(loaded) == probability(loaded, "n") == [0.1, 0.5]
-    assert loaded.sample.weight.tolist() == [0, 2]
+    assert loaded.sample.weight.tolist() == [0.5, 2]
     assert left_out(loaded) == {
         "are outside `where`": 1,
         "have a blank id": 1,
@@ -108,6 +110,9 @@ def test_a_negative_weight_is_refused(folder):
         (["EU", "US", "eu", ""], "EU", [0]),
         (["EU", "US", "NA", ""], ["eu", "NA", "(blank)"], [0, 2, 3]),
         (["1", "1.0", "001", "2"], "1", [0, 1]),
+        (["1.1", "1.10", "1.2"], "1.10", [1]),
+        (["1.1", "1.10", "1.2"], "1.1", [0]),
+        (["0.50", "0.6"], "0.5", [0]),
         (["9", "10", "100", ""], {"min": 10, "max": 100}, [1, 2]),
         (["2024-01-30", "2024-01-31T23:59:00", "2024-02-01", ""], {"min": "2024-01-31", "max": "2024-01-31"}, [1]),
         (["2024-01-31 09:00", "2024-01-31T12:00+02:00", "2024-01-31 11:00"], {"max": "2024-01-31T10:00"}, [0, 1]),
@@ -119,6 +124,38 @@ def test_where(folder, values, rule, kept):
     loaded = folder.load(text, scores, task="regression", dataset={"where": {"x": rule}})
     assert loaded.sample.target.tolist() == predicted(loaded) == kept
     assert ("blank_in_where" in notices(loaded)) == (isinstance(rule, dict) and "" in values)
+
+
+def test_where_warns_when_it_takes_another_form_of_a_number(folder):
+    loaded = folder.load("y,p,code\n1,1,7\n0,0,8\n", dataset={"where": {"code": "007"}})
+    assert notices(loaded)["where_by_value"] == "Column 'code' holds no '007', so `where` took '7' for it."
+
+
+def test_r_and_pandas_spellings_of_an_id_join(folder):
+    loaded = folder.load("id,y\n100000,1\n12000000,0\na+b,1\n", "id,p\na+b,0\n1.2e+07,0\n1e+05,1\n", dataset=BY_ID)
+    assert predicted(loaded) == [1, 0, 0]
+    assert "1.23457E+15" in folder.refusal("id,y\n1234570000000000,1\n", "id,p\n1.23457E+15,1\n", dataset=BY_ID)
+    folder.write("d.parquet", {"id": [datetime(2024, 1, 1, hour) for hour in (0, 1)], "y": [1, 0]})
+    hours = "id,p\n2024-01-01 01:00:00,0\n2024-01-01 00:00:00,1\n"
+    assert predicted(folder.load(None, hours, dataset=BY_ID | {"path": "d.parquet"})) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "targets"),
+    [
+        ("y;p\n1.250;3\n980;4\n", None),
+        ("y\tp\n1.250\t3,5\n980\t4\n", None),
+        ("y\tp\n1.250\t3\n980\t4\n", [1.25, 980]),
+        ("y;p\n1.250;3\n2.5;4\n", [1.25, 2.5]),
+        ("y;p\n1.250;3\n0.500;4\n", [1.25, 0.5]),
+    ],
+)
+def test_a_point_that_could_set_off_thousands_is_refused_in_a_file_of_decimal_commas(folder, text, targets):
+    if targets is None:
+        assert "line 2: Column 'y' holds '1.250', where the point could" in folder.refusal(text, task="regression")
+        assert folder.load(text, task="regression", dataset={"decimal": ","}).sample.target.tolist() == [1250, 980]
+    else:
+        assert folder.load(text, task="regression").sample.target.tolist() == targets
 
 
 def test_where_comes_before_the_classes_and_the_check_of_ids(folder):

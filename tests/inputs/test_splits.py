@@ -139,6 +139,7 @@ def test_a_single_holdouts_plan_selects_the_test_rows(folder):
     assert (predicted(loaded), loaded.population, loaded.test_train_ratio) == ([0], 4, 1 / 3)
     assert left_out(loaded) == {"are not among the plan's test rows": 3}
     assert "'3' is a test row" in folder.refusal(TRUTH, "id,p\n1,1\n", missing="drop", **keys)
+    assert "line 2: Column 'p' is blank" in folder.refusal(TRUTH, "id,p\n3,\n", missing="drop", **keys)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from evalreport.evaluation.preparation import weighty
 from evalreport.inference.estimates import Quantity
 from evalreport.inference.measuring import measure
 from evalreport.metrics import DECLARATIONS, every_metric, resolve
@@ -47,10 +46,10 @@ def test_row_order_changes_nothing(task, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("task", WEIGHTED_TASKS)
-def test_a_weight_repeats_a_row_and_zero_deletes_it(task, seed):
+def test_a_weight_repeats_a_row(task, seed):
     sample = random_sample(task, seed)
     times = np.random.default_rng(seed).integers(0, 4, len(sample))
-    weighted = weighty(LocalRows(with_weights(sample, times))).whole("")
+    weighted = with_weights(sample, times).take(np.flatnonzero(times))
     assert values(weighted) == pytest.approx(values(sample.take(np.repeat(np.arange(len(sample)), times))))
 
 

@@ -22,6 +22,7 @@ import evalreport
 from evalreport.spec import load_spec
 from evalreport.splits import workers
 from evalreport.splits.training import with_trained_models
+from tests.frames import evaluated, scored
 from tests.splits.tables import LOGREG, TREE, table, values, write_spec
 
 KFOLD = {"scheme": "kfold", "folds": 3}
@@ -199,3 +200,14 @@ def test_one_typing_error_does_not_turn_numbers_into_categories(project):
     frame.loc[3, "a"] = "0.5kg"
     write_spec(project, {"m": LOGREG}, {}, frame=frame)
     assert "d.csv, line 5: Column 'a' holds '0.5kg'" in project.cli("validate", "spec.yaml").err
+
+
+@pytest.mark.parametrize("labels", [("0.0", "1.0"), ("False", "True")])
+def test_class_weight_finds_classes_however_they_were_saved(labels):
+    frame = scored(100, x=1)
+    model = {"estimator": "sklearn.linear_model.LogisticRegression", "params": {"class_weight": {0: 1, 1: 5}}}
+    plain, spelt = (
+        evaluated(rows, {"m": model}, metrics=["log_loss"]).metrics[0].value
+        for rows in (frame, frame.assign(y=np.array(labels)[frame.y]))
+    )
+    assert spelt == plain

@@ -12,13 +12,12 @@ from evalreport.inference.resampling import choose_units, draw
 from evalreport.inputs import Loaded
 from evalreport.metrics import Metric
 from evalreport.opened import Opened
-from evalreport.results import LeftOut
 from evalreport.sample import Sample, given
 from evalreport.spec.metric_choice import gate_metric, lacking
 from evalreport.spec.model import Spec
 from evalreport.splits.folds import assign_folds
 from evalreport.tallies.geometry import MOST_PAIRWISE_ROWS
-from evalreport.tallies.rows import LocalRows, Rows, distinct_rows, where
+from evalreport.tallies.rows import LocalRows, Rows
 from evalreport.tallies.units import unit_keys
 
 
@@ -35,23 +34,6 @@ def open_locally(loaded: Loaded) -> Opened:
     )
 
 
-def weighty(rows: Rows) -> Rows:
-    return where(rows, lambda sample: given(sample.weight) > 0)
-
-
-def without_weightless(opened: Opened) -> Opened:
-    """A weight of 0 deletes a row: it is in no count, curve or resample."""
-    if not opened.rows.outline.weighted:
-        return opened
-    rows, account = weighty(opened.rows), opened.account
-    removed = distinct_rows(opened.rows) - distinct_rows(rows)
-    if removed:
-        left_out = [*account.left_out, LeftOut(reason="have a weight of 0", rows=removed, dropped=False)]
-        account = account.model_copy(update={"evaluated": account.evaluated - removed, "left_out": left_out})
-    apparent = opened.apparent and weighty(opened.apparent)
-    return replace(opened, rows=rows, apparent=apparent, account=account, population=opened.population - removed)
-
-
 def is_per_split(rows: Rows) -> bool:
     return len(rows.outline.splits) > 1
 
@@ -64,10 +46,7 @@ def check_fit(spec: Spec, name: str, rows: Rows, metrics: Sequence[Metric]) -> N
     """Refuse what can only be seen with both the spec and the rows at hand."""
     gated = [gate_metric(spec, index) for index, gate in enumerate(spec.gates) if gate.dataset in (None, name)]
     problems: list[Problem] = []
-    count = rows.reduce(lambda sample: len(sample) if sample.weight is None else np.count_nonzero(sample.weight))
-    if count == 0:
-        message = f"Dataset {name!r} has no row with a weight above 0."
-        raise Refusal(spec.origin.problem(("datasets", name, "weight"), message, "Check the weight column."))
+    count = rows.reduce(len)
     for metric in dict.fromkeys(filter(None, [*metrics, *gated])):
         if metric.declared.needs_order and not rows.outline.ordered and len(rows.outline.classes) > 2:
             message = f"{metric.name} needs the classes in order, and those of {name!r} are not numbers."

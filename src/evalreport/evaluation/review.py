@@ -1,6 +1,6 @@
 """Everything that is found on one dataset."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -15,7 +15,6 @@ from evalreport.evaluation.preparation import (
     cuts_folds,
     design_of,
     is_per_split,
-    without_weightless,
 )
 from evalreport.evaluation.records import Place, against_baseline, comparison, metric_records
 from evalreport.exhibits import EXHIBITS
@@ -26,7 +25,7 @@ from evalreport.inference.estimates import Assessment, Design, Quantity
 from evalreport.inference.fixed import assess_fixed
 from evalreport.inference.per_split import assess_splits, pool
 from evalreport.inference.verdicts import best_first, with_verdicts
-from evalreport.metrics import Metric
+from evalreport.metrics import Metric, resolve
 from evalreport.opened import Opened
 from evalreport.progress import Progress
 from evalreport.results import Comparison, GateRecord, Record, SliceSize, Verdict
@@ -62,15 +61,13 @@ class _Found:
     records: list[Record]
     # Not yet adjusted, as that takes the whole family.
     comparisons: list[Comparison]
-    # Each with its gate's position in the spec.
-    gates: list[tuple[int, GateRecord]]
+    gates: list[GateRecord]
 
 
 def review_dataset(
     spec: Spec, metrics: Sequence[Metric], past: Sequence[Entry], progress: Progress, name: str, opened: Opened
 ) -> list[Record]:
     check_fit(spec, name, opened.rows, metrics)
-    opened = without_weightless(opened)
     review = _Review(spec, metrics, past, name, opened, design_of(spec, name, opened))
     rows, sizes = opened.rows, slice_sizes(opened.rows)
     split_rows = _split_rows(spec, rows)
@@ -83,13 +80,13 @@ def review_dataset(
 
     named = {metric.name: metric for each in metrics for metric in (each, each.bare)}
     comparisons = with_verdicts([c for part in found for c in part.comparisons], named, review.design.confidence)
-    gates = sorted((gate for part in found for gate in part.gates), key=lambda numbered: numbered[0])
+    gates = sorted((gate for part in found for gate in part.gates), key=lambda gate: gate.position)
     summary = describe(name, opened, review.design, split_rows, list(chain.from_iterable(sizes)))
     return [
         summary,
         *(record for part in found for record in part.records),
         *comparisons,
-        *(record for _, record in gates),
+        *gates,
         *opened.files,
         *opened.notices,
         *cautions(summary, rows, comparisons),
@@ -148,12 +145,21 @@ def _overall(review: _Review, split_rows: Rows | None) -> _Found:
     records = [
         Verdict(dataset=review.name, metric=primary.metric.name, leader=leader, runner_up=runner_up),
         *metric_records(place, overall, quantities),
+        *_invalid_rates(review),
         *other_bases(place, overall, design, headline, split_rows, opened.apparent),
         *EXHIBITS[spec.task](subject),
     ]
     counts = {"rows": overall.rows, "dropped_rows": opened.account.dropped}
     scope = Scope(review.name, None, place.classes, counts, _on_demand(rows, design, overall))
     return _Found(records, comparisons, list(check_gates(spec, scope, review.past)))
+
+
+def _invalid_rates(review: _Review) -> Iterator[Record]:
+    """Recorded unasked where some prediction is no class."""
+    if any(notice.code == "invalid_predictions" for notice in review.opened.notices):
+        rate = Quantity(resolve("invalid_rate", review.spec.task))
+        if rate not in review.headline:
+            yield from metric_records(review.place, _assess(review.opened.rows, review.design, [rate]), [rate])
 
 
 def _in_slice(review: _Review, slicing: int, value: int, size: SliceSize) -> _Found:

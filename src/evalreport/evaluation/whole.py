@@ -15,7 +15,7 @@ from evalreport.evaluation.provenance import glossary, provenance
 from evalreport.evaluation.review import review_dataset
 from evalreport.inference.across_datasets import rank_models
 from evalreport.inputs import Loaded, load_dataset
-from evalreport.metrics import Metric
+from evalreport.metrics import Metric, resolve
 from evalreport.opened import Opened
 from evalreport.progress import Progress, silent
 from evalreport.results import (
@@ -52,13 +52,13 @@ Kind = TypeVar("Kind", bound=Record)
 def evaluate_spec(spec: Spec, *, progress: Progress = silent, scheduler: str | None = None) -> Results:
     metrics = choose_metrics(spec)
     kept, damaged = history.entries(spec.origin.path(spec.history)) if spec.history else ([], [])
-    past = history.before(kept, spec.origin.variables["today"])
-    review = partial(review_dataset, spec, metrics, past, progress)
+    today = spec.origin.variables["today"]
+    review = partial(review_dataset, spec, metrics, history.reference(kept, today), progress)
     # The products are small, so BLAS's threads mostly spin; and their number would change how weighted sums round.
     with threadpool_limits(1, "blas"), _opener(scheduler, progress) as open_dataset:
         reviews = _each_dataset(spec, partial(open_dataset, spec), review, progress)
     results = _assemble(spec, metrics, [*chain.from_iterable(reviews), *damaged])
-    return results.model_copy(update={"trends": history.trends(past, results)})
+    return results.model_copy(update={"trends": history.trends(history.before(kept, today), results)})
 
 
 def validate_inputs(spec: Spec) -> list[Loaded]:
@@ -106,6 +106,7 @@ def _assemble(spec: Spec, metrics: Sequence[Metric], records: Sequence[Record]) 
         return [record for record in records if type(record) is kind]
 
     validation, values = spec.validation, all_of(MetricRecord)
+    unasked = [resolve("invalid_rate", spec.task)] if any(r.metric == "invalid_rate" for r in values) else []
     return Results(
         title=spec.title,
         date=spec.origin.variables["today"],
@@ -135,7 +136,7 @@ def _assemble(spec: Spec, metrics: Sequence[Metric], records: Sequence[Record]) 
         clusterings=all_of(Clustering),
         distributions=all_of(Distribution),
         warnings=all_of(Notice),
-        glossary=glossary(spec, metrics),
+        glossary=glossary(spec, [*metrics, *unasked]),
         provenance=provenance(spec, all_of(InputFile)),
     )
 

@@ -37,7 +37,7 @@ def size_of(metric: Metric, *values: float) -> float:
 
 
 def within_bounds(metric: Metric, estimate: Estimate) -> Estimate:
-    lowest, highest = metric.declared.bounds
+    lowest, highest = metric.bounds
 
     def clip(number: float | None) -> float | None:
         if number is None:

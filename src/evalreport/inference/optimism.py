@@ -1,10 +1,9 @@
 """Efron's .632 and Efron and Tibshirani's .632+ estimates, between the apparent and the out-of-bag value."""
 
-import math
-
 from evalreport.inference.estimates import Estimate
 from evalreport.metrics import Metric
 from evalreport.results import Basis
+from evalreport.tallies.labels import chance_of_same_set
 from evalreport.tallies.rows import Rows
 
 _IN_BAG = 0.632
@@ -21,15 +20,14 @@ def corrected_estimates(
     blended = (1 - _IN_BAG) * apparent.value + _IN_BAG * pooled.value
     found["632"] = Estimate(blended)
     if no_information:
-        by_chance = float(no_information(metric.declared.of.count(apparent_rows, model, None).exact))
         sign = -1 if metric.declared.better == "higher" else 1
-        found["632+"] = (
-            Estimate(None, note="the no-information error is not computed for sets of labels")
-            if math.isnan(by_chance)
-            else Estimate(
-                blended + sign * _overfit_penalty(sign * apparent.value, sign * pooled.value, sign * by_chance)
-            )
-        )
+        if apparent_rows.outline.task == "multilabel":
+            matching = chance_of_same_set(apparent_rows, model)
+            by_chance = matching if sign < 0 else 1 - matching
+        else:
+            by_chance = float(no_information(metric.declared.of.count(apparent_rows, model, None).exact))
+        penalty = _overfit_penalty(sign * apparent.value, sign * pooled.value, sign * by_chance)
+        found["632+"] = Estimate(blended + sign * penalty)
     return found
 
 

@@ -25,7 +25,7 @@ _SAVED_INDEX = ("__index_level_0__", "Unnamed: 0")
 
 @dataclass(frozen=True)
 class DatasetRows:
-    """The rows that `where` and `missing` leave, each once, in the file's order."""
+    """The rows that `where`, `missing` and weights of 0 leave, each once, in the file's order."""
 
     # Without `id`, each row's position among the file's data rows, from 1.
     ids: Ids

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.inputs.arrays import TEXT, Column, from_numpy, scalar, take, to_mask, to_numpy, whole
+from evalreport.inputs.arrays import TEXT, Column, from_numpy, from_texts, scalar, take, to_mask, to_numpy, whole
 from evalreport.inputs.findings import Findings, quoted
 from evalreport.inputs.hashing import likely_places, text_bytes, text_hashes
 from evalreport.inputs.numbers import refuse_cells
@@ -121,9 +122,22 @@ def id_text(column: Column) -> Column:
         digits = from_numpy(np.where(is_whole, numbers, 0).astype(np.int64)).cast(TEXT)
         return pc.if_else(from_numpy(is_whole), digits, clean_text(column))
     text = clean_text(column)
-    if to_mask(pc.ascii_is_decimal(text)).all() or not (text_bytes(text) == ord(".")).any():
+    if to_mask(pc.ascii_is_decimal(text)).all():
         return text
-    return pc.replace_substring_regex(text, r"^(-?\d+)\.0+$", r"\1")
+    letters = text_bytes(text)
+    if (letters == ord(".")).any():
+        text = pc.replace_substring_regex(text, r"^(-?\d+)\.0+$", r"\1")
+    if (letters == ord(":")).any():
+        # As `cells_as_text` writes a timestamp at midnight.
+        text = pc.replace_substring_regex(text, r"^(\d{4}-\d\d-\d\d) 00:00:00(\.0+)?$", r"\1")
+    return _without_exponents(text) if (letters == ord("+")).any() else text
+
+
+def _without_exponents(text: Column) -> Column:
+    """R writes 100000 as 1e+05, and loses no digit by it. Excel's 1.23457E+15 has lost some, and stays as it is."""
+    short = to_mask(pc.match_substring_regex(text, r"^[1-9](\.\d+)?e\+(0[5-9]|1[0-4])$"))
+    written = [Decimal(value) for value in take(text, np.flatnonzero(short)).to_pylist()]
+    return pc.replace_with_mask(whole(text), from_numpy(short), from_texts([f"{number:f}" for number in written]))
 
 
 def _column_ids(table: Table, name: str, findings: Findings) -> Ids:

@@ -9,7 +9,10 @@ from evalreport.inputs.outputs import LabelCounts
 from evalreport.inputs.plans import Plan
 from evalreport.inputs.tasks import TASKS
 from evalreport.results import RowAccount
+from evalreport.sample import Outline
 from evalreport.spec.model import Spec
+
+_IN_LABEL_LISTS = " That lowers accuracy and per-row averages; Hamming loss and averages over labels pass them over."
 
 
 def review_account(account: RowAccount, findings: Findings) -> None:
@@ -27,7 +30,9 @@ def review_account(account: RowAccount, findings: Findings) -> None:
         findings.notice("paired_by_position", message)
 
 
-def review_labels(labels: Mapping[str, tuple[str, LabelCounts]], classes: tuple[str, ...], findings: Findings) -> None:
+def review_labels(labels: Mapping[str, tuple[str, LabelCounts]], outline: Outline, findings: Findings) -> None:
+    classes = outline.classes
+    reach = _IN_LABEL_LISTS * (outline.task == "multilabel")
     for model, (file, counts) in labels.items():
         commonest = [label for label, _ in counts.invalid.most_common()]
         if commonest and not counts.valid:
@@ -38,9 +43,8 @@ def review_labels(labels: Mapping[str, tuple[str, LabelCounts]], classes: tuple[
             labels_are = counted(
                 counts.invalid.total(), f"label that {model} predicted is", f"labels that {model} predicted are"
             )
-            findings.notice(
-                "invalid_predictions", f"{labels_are} no class, and counted as wrong: {listed(commonest, 5)}.", model
-            )
+            message = f"{labels_are} no class, and counted as wrong: {listed(commonest, 5)}.{reach}"
+            findings.notice("invalid_predictions", message, model)
         if counts.missing:
             lost = counted(counts.missing, f"prediction of {model} is", f"predictions of {model} are")
             findings.notice("missing_predictions", f"{lost} missing, and counted as wrong.", model)
@@ -59,7 +63,7 @@ def review(spec: Spec, assembled: Assembled, plan: Plan | None, file: str, findi
         reasons = "; ".join(f"{entry.rows:,} {entry.reason}" for entry in account.left_out)
         raise Refusal(Problem(f"No row is left to evaluate: {reasons}.", "Check the files.", file))
     review_account(account, findings)
-    review_labels(assembled.labels, assembled.sample.outline.classes, findings)
+    review_labels(assembled.labels, assembled.sample.outline, findings)
     review_columns(spec, assembled, findings)
     repeats = len({split[:-1] for split in assembled.sample.outline.splits})
     if repeats > 1 and account.paired_by != "id" and not spec.datasets[findings.dataset].id:

@@ -17,6 +17,7 @@ _BLANK = r"(?i)^(|na|n/a|#n/a|<na>|-?nan|null|none|\?|\\N)$"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 _GROUPED = {".": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$", ",": r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"}
+_SAY_WHICH = 'Set `decimal: ","` or `decimal: "."` for this file.'
 
 
 def read_numbers(table: Table, name: str, findings: Findings) -> tuple[Values, Mask]:
@@ -26,6 +27,8 @@ def read_numbers(table: Table, name: str, findings: Findings) -> tuple[Values, M
         values, blank = _written_numbers(table, name, text, findings)
     else:
         blank = np.isnan(values)
+    if table.decimal is None and table.separator not in (None, ","):
+        _refuse_doubtful_points(table, name, values, findings)
     infinite = np.isinf(values)
     if infinite.any():
         refuse_cells(table, name, infinite, "which is infinite", "Give a finite number.", findings)
@@ -69,7 +72,7 @@ def _written_numbers(table: Table, name: str, text: Column, findings: Findings) 
     blank = _fits(text, _BLANK)
     text = pc.replace_substring(text, "−", "-")
     stated = "." if pa.types.is_decimal(table.stored(name).type) else table.decimal
-    mark = stated or ("." if table.comma_separated else _evident_mark(table, name, text, findings))
+    mark = stated or ("." if table.separator == "," else _evident_mark(table, name, text, findings))
     if mark is None:
         return np.full(len(table), np.nan), blank
     other = "," if mark == "." else "."
@@ -99,8 +102,22 @@ def _evident_mark(table: Table, name: str, text: Column, findings: Findings) -> 
         fault = "where the comma could be a decimal mark or set off thousands"
     else:
         return ","
-    refuse_cells(table, name, commas, fault, 'Set `decimal: ","` or `decimal: "."` for this file.', findings)
+    refuse_cells(table, name, commas, fault, _SAY_WHICH, findings)
     return None
+
+
+def _refuse_doubtful_points(table: Table, name: str, values: Values, findings: Findings) -> None:
+    """`1.250` is likely 1,250 in a file with semicolons or decimal commas, unless its column shows otherwise."""
+    if ((values > 0) & (values < 1)).any():
+        return
+    text = pc.utf8_trim_whitespace(cells_as_text(table[name]))
+    points = _fits(text, r"\.") & ~np.isnan(values)
+    if not points.any() or not _fits(text, _GROUPED[","])[points].all():
+        return
+    commas = (_fits(cells_as_text(other), r"^\s*-?\d+,\d+\s*$").any() for other in table.columns.values())
+    if table.separator == ";" or any(commas):
+        fault = "where the point could be a decimal mark or set off thousands"
+        refuse_cells(table, name, points, fault, _SAY_WHICH, findings)
 
 
 def _fits(text: Column, pattern: str) -> Mask:

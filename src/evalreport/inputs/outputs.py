@@ -40,6 +40,7 @@ class OutputReader:
         self.spec, self.table, self.classes, self.findings = spec, table, classes, findings
         self.dropped: Mask = np.zeros(len(table), bool)
         self.counts = LabelCounts()
+        self.planned = spec.validation.plan is not None
 
     def numbers(self, names: Sequence[str]) -> Values:
         """Rows by columns."""
@@ -112,12 +113,13 @@ class OutputReader:
 
     def _blanks(self, blank: Mask, names: Sequence[str], column_of: Callable[[int], int], may_be_wrong: bool) -> None:
         policy = self.spec.missing.predictions
-        if policy == "drop":
+        if policy == "drop" and not self.planned:
             self.dropped |= blank
         elif policy == "wrong" and may_be_wrong:
             self.counts.missing += int(blank.sum())
         else:
-            remedy = "Only a missing label can count as wrong. " * (policy == "wrong") + DROP_REMEDY
+            remedy = "Only a missing label can count as wrong. " * (policy == "wrong")
+            remedy += "Every test row of the plan needs a prediction." if self.planned else DROP_REMEDY
             self.findings.refuse_rows(
                 self.table, blank, lambda row: is_blank(self.table, names[column_of(row)], row), remedy
             )

@@ -13,22 +13,24 @@ from evalreport.inputs.arrays import first_places
 from evalreport.inputs.findings import Findings, listed, quoted
 from evalreport.inputs.ids import Ids, joined, read_ids
 from evalreport.inputs.labels import meaning, naturally
+from evalreport.inputs.numbers import read_numbers
 from evalreport.inputs.roles import row_columns
 from evalreport.inputs.table import Table
 from evalreport.inputs.text import is_list, read_labels
 from evalreport.inputs.where import describe_rule, kept_by_where
 from evalreport.results import LeftOut
-from evalreport.sample import Codes
+from evalreport.sample import Codes, Mask
 from evalreport.spec.model import Dataset, Spec
 
 DROP_REMEDY = "To leave such rows out, set `missing: drop`."
 REPEAT_REMEDY = "Keep one row for each id, or list in `id` all the columns that tell rows apart."
 SPLIT_REMEDY = " If each belongs to another split, name that column in `validation.split`."
+_WEIGHTLESS = "have a weight of 0"
 
 
 @dataclass(frozen=True)
 class Selection:
-    # The lines that `where` keeps and that have an id, and the row of each.
+    # The lines that `where` keeps, with an id and no weight of 0, and the row of each.
     table: Table
     row_of_line: Codes
     # Per row.
@@ -63,25 +65,42 @@ def select(spec: Spec, name: str, table: Table, findings: Findings) -> Selection
         LeftOut(reason="are outside `where`", rows=int((~inside).sum()), dropped=False),
         LeftOut(reason="have a blank id", rows=int(nameless.sum()), dropped=True),
     )
-    lines = np.flatnonzero(inside & ~nameless)
-    kept, line_ids = table.take(lines), ids if len(lines) == len(table) else ids.take(lines)
-    row_of_line, row_ids = line_ids.distinct()
-    repeats = len(row_ids) < len(kept)
-    first_line = first_places(row_of_line, len(row_ids)) if repeats else row_of_line
-    selection = Selection(
-        kept, row_of_line, row_ids, first_line, len(table), left_out, ids.take(np.flatnonzero(~inside))
-    )
+    selection = _selection(table, ids, inside & ~nameless, left_out)
+    if selection.repeats:
+        _check_repeats(spec, dataset, selection, findings)
+    if dataset.weight is not None:
+        selection = _without_weightless(table, ids, inside & ~nameless, selection, dataset.weight)
     if not len(selection) and not findings.partial:
         findings.settle()
         _refuse_empty(dataset, table, selection)
-    if repeats:
-        _check_repeats(spec, dataset, selection, line_ids, findings)
     return selection
+
+
+def _selection(table: Table, ids: Ids, chosen: Mask, left_out: tuple[LeftOut, ...]) -> Selection:
+    lines = np.flatnonzero(chosen)
+    row_of_line, row_ids = (ids if len(lines) == len(table) else ids.take(lines)).distinct()
+    first_line = first_places(row_of_line, len(row_ids)) if len(row_ids) < len(lines) else row_of_line
+    others = ids.take(np.flatnonzero(~chosen))
+    return Selection(table.take(lines), row_of_line, row_ids, first_line, len(table), left_out, others)
+
+
+def _without_weightless(table: Table, ids: Ids, chosen: Mask, selection: Selection, column: str) -> Selection:
+    """A weight of 0 deletes a row, so it must go before classes, slices and splits are known."""
+    # Faulty weights are refused with the other columns of the truth.
+    weightless = read_numbers(selection.table, column, Findings("", quiet=True))[0] == 0
+    if not weightless.any():
+        return selection
+    weighty = chosen.copy()
+    weighty[chosen] = ~weightless
+    deleted = LeftOut(reason=_WEIGHTLESS, rows=int(weightless[selection.first_line].sum()), dropped=False)
+    return _selection(table, ids, weighty, (*selection.left_out, deleted))
 
 
 def _refuse_empty(dataset: Dataset, table: Table, selection: Selection) -> NoReturn:
     if not len(table):
         raise Refusal(Problem("The file has no rows.", "Check the job that writes it.", table.name))
+    if selection.left_out[-1].reason == _WEIGHTLESS:
+        raise Refusal(Problem("No row has a weight above 0.", "Check the weight column.", table.name))
     if selection.left_out[0].rows < len(table):
         raise Refusal(Problem("Every row has a blank id.", "Check `id`.", table.name))
     rules, hints = " and ".join(describe_rule(*rule) for rule in dataset.where.items()), []
@@ -107,8 +126,8 @@ def refuse_repeated(table: Table, codes: Codes, ids: Ids, per_split: bool, remed
     return bool(repeated.any())
 
 
-def _check_repeats(spec: Spec, dataset: Dataset, selection: Selection, line_ids: Ids, findings: Findings) -> None:
-    table = selection.table
+def _check_repeats(spec: Spec, dataset: Dataset, selection: Selection, findings: Findings) -> None:
+    table, line_ids = selection.table, selection.ids.take(selection.row_of_line)
     splits = [read_ids(table, [column], findings) for column in spec.validation.split if column in table]
     remedy = REPEAT_REMEDY + ("" if spec.validation.split else SPLIT_REMEDY)
     if refuse_repeated(table, joined([line_ids, *splits]).distinct()[0], line_ids, bool(splits), remedy, findings):

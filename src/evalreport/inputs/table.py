@@ -45,9 +45,9 @@ class Table:
     # Each row's place among the data rows of all `files`, from 0.
     positions: Codes
     sha256: str = ""
-    # The spec's `decimal`, and whether commas part the fields.
+    # The spec's `decimal`, and what parts the fields of delimited text.
     decimal: str | None = None
-    comma_separated: bool = False
+    separator: str | None = None
     # The rows of `columns` that this table holds, if not all. Taking them late spares a copy of a wide table.
     picked: Codes | None = None
 

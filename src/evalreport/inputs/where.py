@@ -22,7 +22,7 @@ def kept_by_where(table: Table, dataset: Dataset, findings: Findings) -> Mask:
     kept = np.ones(len(table), bool)
     for name, rule in dataset.where.items():
         if not isinstance(rule, Range):
-            kept &= _among(table, name, rule)
+            kept &= _among(table, name, rule, findings)
             continue
         between = _between_numbers if is_number(rule.min or rule.max or "0") else _between_dates
         inside, blank = between(table, name, rule, findings)
@@ -35,9 +35,9 @@ def kept_by_where(table: Table, dataset: Dataset, findings: Findings) -> Mask:
 
 def exactly_matched(table: Table, dataset: Dataset) -> frozenset[tuple[str, str]]:
     """The values of `where`, each with its column, that are there as spelt and so find no other spelling."""
-    held = {name: read_labels(table, name).values for name, rule in dataset.where.items() if isinstance(rule, tuple)}
-    asked = ((name, value) for name, rule in dataset.where.items() if isinstance(rule, tuple) for value in rule)
-    return frozenset((name, value) for name, value in asked if _is_exact(normalised(value), held[name]))
+    rules = {name: rule for name, rule in dataset.where.items() if isinstance(rule, tuple)}
+    held = {name: set(map(_spelling, read_labels(table, name).values)) for name in rules}
+    return frozenset((name, value) for name, rule in rules.items() for value in rule if _spelling(value) in held[name])
 
 
 def describe_rule(name: str, rule: tuple[str, ...] | Range) -> str:
@@ -46,24 +46,27 @@ def describe_rule(name: str, rule: tuple[str, ...] | Range) -> str:
     return f"{quoted(name)} of {' or '.join(map(quoted, rule))}"
 
 
-def _among(table: Table, name: str, asked: tuple[str, ...]) -> Mask:
+def _among(table: Table, name: str, asked: tuple[str, ...], findings: Findings) -> Mask:
+    """`eu` finds `EU`, and `1.10` finds `1.1`, only where the column lacks the spelling that was asked for."""
     labels = read_labels(table, name)
-    exact = {normalised(value) for value in asked} | ({""} if BLANK in asked else set())
-    # `eu` finds `EU` only where the column holds no `eu`; but 1 always finds 1.0, and never the code 001.
-    loose = {meaning(value) for value in exact if not _is_exact(value, labels.values)}
-    return labels.map(lambda value: value in exact or (meaning(value) in loose and not _is_code(value)), bool)
+    exact = {_spelling(value) for value in asked} | ({""} if BLANK in asked else set())
+    lacking = {meaning(value): value for value in exact - set(map(_spelling, labels.values))}
+    others = {value for value in labels.values if meaning(value) in lacking and not _is_code(value)}
+    for value in sorted(others):
+        # Versions and codes look like numbers, and may not be the same thing.
+        if re.search(r"\d", value) and re.search(r"\d", wanted := lacking[meaning(value)]) and is_number(value):
+            message = f"Column {quoted(name)} holds no {quoted(wanted)}, so `where` took {quoted(value)} for it."
+            findings.notice("where_by_value", message)
+    return labels.map(lambda value: _spelling(value) in exact or value in others, bool)
 
 
-def _is_exact(value: str, held: tuple[str, ...]) -> bool:
-    return value in held and not _is_plain_number(value)
+def _spelling(value: str) -> str:
+    """As in ids, `12.0` is `12`."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", normalised(value))
 
 
 def _is_code(value: str) -> bool:
     return bool(re.match(r"0\d", value)) and is_number(value)
-
-
-def _is_plain_number(value: str) -> bool:
-    return is_number(value) and not _is_code(value)
 
 
 def _between_numbers(table: Table, name: str, rule: Range, findings: Findings) -> tuple[Mask, Mask]:

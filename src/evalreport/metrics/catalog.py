@@ -68,7 +68,7 @@ def every_metric(task: Task) -> Iterator[Metric]:
     for declared in DECLARATIONS:
         if task in declared.tasks:
             number = declared.parameter.example if declared.parameter else None
-            yield from (Metric(declared, average, number) for average in averages_of(declared, task) or (None,))
+            yield from (Metric(declared, average, number, task) for average in averages_of(declared, task) or (None,))
 
 
 def resolve(text: str, task: Task, *, for_class: bool = False) -> Metric:
@@ -90,7 +90,7 @@ def resolve(text: str, task: Task, *, for_class: bool = False) -> Metric:
         usable = [Metric(declared, each, number).name for each in (None, *(() if for_class else averages))]
         context = "for a single class" if for_class else f"in a {task} task"
         raise UnusableMetric(f"{declared.name} takes no _{average} {context}.", f"Use {' or '.join(usable)}.")
-    return Metric(declared, None if for_class or not averages else average or averages[0], number)
+    return Metric(declared, None if for_class or not averages else average or averages[0], number, task)
 
 
 def _number(declared: Declaration, text: str, written: str | None) -> float | None:

@@ -49,6 +49,8 @@ class Declaration:
     tasks: tuple[Task, ...] = CLASSIFICATION
     better: Better = "higher"
     bounds: tuple[float | None, float | None] = (0, 1)
+    # An upper bound that holds in every task but multiclass.
+    binary_highest: float | None = None
     # Why the value can be undefined, or a function of the tally that says.
     undefined: str | Callable[[Any], str] = "no rows"
     # Something to say beside a defined value.

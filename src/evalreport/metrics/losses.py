@@ -36,6 +36,7 @@ def log_loss(t: Losses) -> Values:
     formula="mean of (probability − outcome)², summed over the classes in a multiclass task",
     better="lower",
     bounds=(0, 2),
+    binary_highest=1,
 )
 def brier(t: Losses) -> Values:
     """Mean squared error of the probabilities.

@@ -1,13 +1,13 @@
 """A metric as a spec names it: a declaration, with its average and its number."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from evalreport.metrics.averages import MEANINGS, Average
 from evalreport.metrics.declaration import Declaration
-from evalreport.results import Definition
+from evalreport.results import Definition, Task
 from evalreport.sample import Values
 from evalreport.tallies.labels import Confusion
 from evalreport.tallies.ranking import Ranking
@@ -26,6 +26,7 @@ class Metric:
     declared: Declaration
     average: Average | None = None
     number: float | None = None
+    task: Task | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
@@ -41,6 +42,11 @@ class Metric:
     def needs(self) -> Need:
         need: Need = self.declared.of.needs
         return need
+
+    @property
+    def bounds(self) -> tuple[float | None, float | None]:
+        lowest, highest = self.declared.bounds
+        return lowest, highest if self.task == "multiclass" else self.declared.binary_highest or highest
 
     @property
     def bare(self) -> "Metric":
@@ -67,7 +73,7 @@ class Metric:
             meaning=f"{declared.meaning} {MEANINGS[self.average]}" if self.average else declared.meaning,
             formula=declared.formula,
             better=declared.better,
-            bounds=declared.bounds,
+            bounds=self.bounds,
         )
 
 

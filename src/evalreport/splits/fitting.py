@@ -1,6 +1,7 @@
 """One job: train an estimator on one split, and predict its test rows. It can run in any process or machine."""
 
 import contextlib
+import re
 import sys
 import warnings
 from collections.abc import Callable, Mapping
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evalreport.inputs.labels import meaning
 from evalreport.results import Task
 from evalreport.sample import Codes, Mask, Values, given
 from evalreport.splits.estimators import Recipe
@@ -19,6 +21,7 @@ MOST_CATEGORIES = 100
 
 # By key of a model: `predicted`, and `probability` and `score` (rows by classes) where the estimator has them.
 Outputs = dict[str, NDArray[Any]]
+_WHOLE = re.compile(r"-?(0|[1-9]\d{0,17})(\.0+)?|true|false", re.ASCII | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -70,20 +73,19 @@ def fit_and_predict(job: Job) -> Fitted:
 @dataclass(frozen=True)
 class _Prepared:
     job: Job
-    rows: Codes
     train: Values
     test: Values
 
     @property
     def target(self) -> NDArray[Any]:
-        return given(self.job.examples.target)[self.rows]
+        return given(self.job.examples.target)[self.job.train]
 
     def fit(self, target: NDArray[Any]) -> Any:
         from sklearn.utils.validation import has_fit_parameter
 
         estimator, weight = self.job.recipe.make(), self.job.examples.weight
         if weight is not None and has_fit_parameter(estimator, "sample_weight"):
-            estimator.fit(self.train, target, sample_weight=weight[self.rows])
+            estimator.fit(self.train, target, sample_weight=weight[self.job.train])
         else:
             if weight is not None:
                 warnings.warn("It takes no weights, so it was trained without them.", stacklevel=1)
@@ -99,7 +101,6 @@ def _prepared(job: Job) -> _Prepared:
     from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
     examples = job.examples
-    rows = job.train if examples.weight is None else job.train[examples.weight[job.train] > 0]
     filling = SimpleImputer(strategy="median", keep_empty_features=True)
     categories = OneHotEncoder(
         handle_unknown="infrequent_if_exist", max_categories=MOST_CATEGORIES, sparse_output=False
@@ -108,8 +109,8 @@ def _prepared(job: Job) -> _Prepared:
         (make_pipeline(filling, StandardScaler()) if job.recipe.scale else filling, ~examples.is_text),
         (categories, examples.is_text),
     )
-    train = preparation.fit_transform(examples.features[rows])
-    return _Prepared(job, rows, train, preparation.transform(examples.features[job.test]))
+    train = preparation.fit_transform(examples.features[job.train])
+    return _Prepared(job, train, preparation.transform(examples.features[job.test]))
 
 
 def _regression(data: _Prepared) -> Outputs:
@@ -124,8 +125,9 @@ def _clustering(data: _Prepared) -> Outputs:
 def _one_label(data: _Prepared) -> Outputs:
     # The labels as a script would have read them, so that `class_weight` and ties work as in scikit-learn.
     names = data.job.examples.classes
-    are_numbers = all(name.removeprefix("-").isdecimal() and name == str(int(name)) for name in names)
-    return _classified(data, data.target, np.array([int(name) for name in names] if are_numbers else names))
+    numbers = [int(meaning(name)) for name in names if _WHOLE.fullmatch(name)]
+    are_numbers = len(set(numbers)) == len(names)
+    return _classified(data, data.target, np.array(numbers if are_numbers else names))
 
 
 def _multilabel(data: _Prepared) -> Outputs:

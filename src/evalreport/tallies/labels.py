@@ -1,9 +1,10 @@
 """Tallies of predicted labels against true ones. They hold a few counts per class, never a dense square."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -133,6 +134,27 @@ def is_invalid(sample: Sample, model: str) -> Mask:
 def is_correct(sample: Sample, model: str) -> Mask:
     same = np.asarray(sample.predictions[model].predicted == sample.target)
     return same if same.ndim == 1 else same.all(axis=1) & ~is_invalid(sample, model)
+
+
+def chance_of_same_set(rows: Rows, model: str) -> float:
+    """How often a row's labels would equal those predicted for a row drawn at random."""
+    sets = rows.reduce(partial(_weight_of_sets, model=model))
+    actual = {labels: weight for (side, labels), weight in sets.items() if side == "actual"}
+    return sum(weight * sets["predicted", labels] for labels, weight in actual.items()) / sum(actual.values()) ** 2
+
+
+def _weight_of_sets(sample: Sample, model: str) -> Counter[tuple[str, bytes]]:
+    weight = np.ones(len(sample)) if sample.weight is None else sample.weight
+    sides = {
+        "actual": (sample.target, weight),
+        "predicted": (sample.predictions[model].predicted, weight * ~is_invalid(sample, model)),
+    }
+    found: dict[tuple[str, bytes], Any] = {}
+    for side, (cells, amounts) in sides.items():
+        sets, codes = np.unique(np.packbits(given(cells), axis=1), axis=0, return_inverse=True)
+        sums = np.bincount(codes.ravel(), amounts).tolist()
+        found |= {(side, labels.tobytes()): total for labels, total in zip(sets, sums, strict=True)}
+    return Counter(found)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ class Content:
     columns: Mapping[str, Column]
     rows: int
     lines: Callable[[Sequence[int]], Sequence[int]] | None = None
-    comma_separated: bool = False
+    separator: str | None = None
 
 
 @dataclass(frozen=True)

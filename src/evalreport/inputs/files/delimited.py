@@ -76,7 +76,7 @@ def read_delimited(file: Any, part: Part, options: FileOptions, wanted: Wanted) 
         body, columns = replace(body, filled=filled), [take(column, filled) for column in columns]
     named = {layout.names[at]: column for at, column in zip(places, columns, strict=True)}
     _refuse_repeated_header(named, body)
-    return Content(layout.names, named, len(columns[0]), body, layout.separator == ",")
+    return Content(layout.names, named, len(columns[0]), body, layout.separator)
 
 
 def _parse(data: bytes, body: _Body, places: Sequence[int]) -> list[Column]:

@@ -86,7 +86,7 @@ def _table(name: str, content: Content, sha256: str, options: FileOptions, wante
         positions=np.arange(content.rows, dtype=np.int32),
         sha256=sha256,
         decimal=options.decimal,
-        comma_separated=content.comma_separated,
+        separator=content.separator,
     )
 
 
@@ -113,7 +113,7 @@ def concatenate(tables: Sequence[Table], name: str) -> Table:
         files=tuple(file for table in tables for file in table.files),
         positions=np.arange(sum(map(len, tables)), dtype=np.int32),
         sha256=hashlib.sha256("".join(table.sha256 for table in tables).encode()).hexdigest(),
-        comma_separated=any(table.comma_separated for table in tables),
+        separator="," if any(table.separator == "," for table in tables) else first.separator,
     )
 
 
