@@ -1,6 +1,7 @@
 import json
 from datetime import date, timedelta
 
+import pandas as pd
 import pytest
 
 import evalreport
@@ -56,8 +57,23 @@ def test_a_rerun_supersedes_its_night_and_sees_only_earlier_ones(tmp_path):
 
 
 def test_on_the_first_date_a_run_is_held_against_that_dates_earlier_runs(tmp_path):
-    runs = [night(tmp_path, 0, scored(3000, m=skill)) for skill in (1, 1, 0.2, 0.2)]
-    assert [results.passed for results in runs] == [True, True, False, False]
+    runs = [night(tmp_path, 0, scored(3000, m=skill)) for skill in (1, 0.2, 0.2, 0.2, 1)]
+    assert [results.passed for results in runs] == [True, False, False, False, True]
+
+
+def test_other_rows_of_the_same_file_are_other_data(tmp_path):
+    frame = scored(m=1).assign(part=lambda f: f.id % 2)
+    for day, part in enumerate("001"):
+        results = night(tmp_path, day, frame, dataset={"where": {"part": part}})
+    assert [point.data_changed for point in results.trends[0].points] == [False, False, True]
+
+
+def test_a_rate_that_is_recorded_only_on_bad_nights_makes_no_trend(tmp_path):
+    frame = pd.DataFrame({"y": list("abc" * 9), "m": list("ab?" * 9)})
+    spec = spec_for(frame, {"m": {"predicted": "m"}}, "multiclass", metrics=["accuracy"], history=str(tmp_path / "h"))
+    for today in ("2026-01-01", "2026-01-02"):
+        results = evalreport.run(spec, tmp_path / "out", formats="json", variables={"today": today})
+    assert [trend.metric for trend in results.trends] == ["accuracy"]
 
 
 def test_a_new_gate_on_slices_finds_their_past_values(tmp_path):

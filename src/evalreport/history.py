@@ -81,10 +81,9 @@ def summarise(results: Results) -> Summary:
 
 def _figures(results: Results, *, headline_only: bool) -> dict[Key, Figures]:
     overall = [r for r in results.metrics if r.basis == "overall"]
-    records: list[MetricRecord | GateRecord] = [
-        *results.gates,
-        *(r for r in overall if not headline_only or (r.class_ is None and r.slice is None)),
-    ]
+    # A value that is recorded unasked is absent on other nights, and so would make a false series.
+    headline = [r for r in overall if r.class_ is None and r.slice is None and r.metric in results.reported]
+    records: list[MetricRecord | GateRecord] = [*results.gates, *(headline if headline_only else overall)]
     return {key_of(r.dataset, r.model, r.metric, r.class_, r.slice): (r.value, r.low, r.high) for r in records}
 
 
@@ -146,7 +145,9 @@ def before(kept: Sequence[Entry], date: str) -> list[Entry]:
 
 def reference(kept: Sequence[Entry], date: str) -> list[Entry]:
     """What gates compare with: earlier dates, or on the first date its own earlier runs."""
-    return before(kept, date) or [entry for entry in kept if entry.summary.date == date]
+    same_date = [entry for entry in kept if entry.summary.date == date]
+    # Failed runs are left out there, or retrying would make a regression the median.
+    return before(kept, date) or [entry for entry in same_date if entry.summary.passed] or same_date[:1]
 
 
 def trends(past: Sequence[Entry], results: Results) -> list[Trend]:

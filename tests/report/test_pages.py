@@ -123,3 +123,14 @@ def test_progress_counts_the_sections():
     calls = []
     render(with_look(scenario("binary"), sections=["comparison", "methods"]), lambda *call: calls.append(call))
     assert [call[1:] for call in calls] == [(0, 2), (1, 2), (2, 2)]
+
+
+def test_a_model_that_missed_the_last_run_has_no_change_since_it():
+    results = scenario("history")
+    trends = [
+        trend.model_copy(update={"points": [*trend.points[:5], trend.points[-1]]}) if trend.model == "old" else trend
+        for trend in results.trends
+    ]
+    page = render(with_look(results.model_copy(update={"trends": trends}), sections=[])).html
+    assert "The last run was on 2024-03-10" in page
+    assert page.count('<td class="num">n/a</td>') == 1

@@ -125,3 +125,22 @@ def test_a_clean_review_has_nothing_to_watch():
 def test_wording_loads_no_drawing_library():
     code = "import sys, evalreport.report.wording; print({'matplotlib', 'weasyprint'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_model_that_ranks_backwards_heads_the_watch_list():
+    frame = binary_frame().assign(score_b=lambda frame: 1 - frame.score_b)
+    assert watch_list(binary(frame, metrics=["roc_auc"]))[0].startswith("new ranks rows worse than guessing")
+
+
+def test_an_undefined_verdict_gives_the_reason_that_lies_in_the_data():
+    frame = binary_frame(rows=40).assign(y=0, label=0)
+    models = {"labels": {"predicted": "label"}, "scores": {"score": column(1)}}
+    (sentence,) = verdict_sentences(evaluated("binary", frame, models, metrics=["roc_auc"]))
+    assert "no positive rows" in sentence.lower()
+
+
+def test_there_is_no_least_cost_threshold_where_flagging_nothing_is_cheaper():
+    frame = pd.DataFrame({"id": range(4), "y": [0, 0, 0, 1], "p": [0.4, 0.3, 0.2, 0.1]})
+    results = evaluated("binary", frame, {"m": {"probability": "p"}}, metrics=["cost(2)", "cost(5)"])
+    assert [(p.cost_ratio, p.threshold) for p in results.operating_points if p.rule == "cost"] == [(5, 0.1)]
+    assert "By cost(2), flagging no row costs less than any threshold of m." in watch_list(results)

@@ -31,7 +31,7 @@ from evalreport.cluster.workers import Future, Workers
 from evalreport.errors import Problem, Refusal
 from evalreport.inputs.assembly import Assembled
 from evalreport.inputs.findings import Findings
-from evalreport.inputs.loading import without_empty_parts
+from evalreport.inputs.loading import fingerprint_of, without_empty_parts
 from evalreport.inputs.notices import review
 from evalreport.inputs.outline import decide_outline
 from evalreport.inputs.pairs import lacks_splits
@@ -78,7 +78,7 @@ def open_dataset(workers: Workers, spec: Spec, name: str) -> Opened:
         apparent=None if summed.apparent is None else rows(attrgetter("apparent")),
         account=summed.account,
         files=parted.files,
-        fingerprint=parted.files[0].sha256,
+        fingerprint=fingerprint_of(spec.datasets[name], parted.files[0]),
         notices=tuple(dict.fromkeys(findings.notices)),
         population=summed.population,
         test_train_ratio=None,

@@ -13,7 +13,7 @@ from evalreport.exhibits.dominance import Envelope, dominance, envelope_of
 from evalreport.exhibits.histograms import even_edges
 from evalreport.exhibits.subject import Subject
 from evalreport.metrics import one_class
-from evalreport.results import Histogram, OperatingPoint, Record, ScoreDistribution
+from evalreport.results import Histogram, Notice, OperatingPoint, Record, ScoreDistribution
 from evalreport.tallies.labels import Labels
 from evalreport.tallies.ranking import Ranking, Scores
 
@@ -73,7 +73,12 @@ def _curve_and_points(subject: Subject, model: str, r: Ranking) -> Iterator[Reco
     yield point(int((r.tp * r.negatives - r.fp * r.positives).argmax()), rule="youden")
     for metric in subject.metrics:
         if metric.declared is one_class.cost and metric.number:
-            yield point(int((metric.number * r.tp - r.fp).argmax()), rule="cost", cost_ratio=metric.number)
+            saving = metric.number * r.tp - r.fp
+            if saving.max() >= 0:
+                yield point(int(saving.argmax()), rule="cost", cost_ratio=metric.number)
+            else:
+                message = f"By {metric.name}, flagging no row costs less than any threshold of {model}."
+                yield Notice(code="no_threshold_pays", message=message, dataset=subject.dataset, model=model)
     if (threshold := _threshold(subject, model)) is not None:
         marked.append(int(np.count_nonzero(r.thresholds >= threshold)) - 1)
 

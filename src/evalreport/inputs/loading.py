@@ -1,5 +1,7 @@
 """One dataset and all its models' predictions, from files to a checked sample."""
 
+import hashlib
+import json
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,7 +23,7 @@ from evalreport.inputs.table import Table
 from evalreport.inputs.text import read_labels
 from evalreport.results import InputFile, Notice, RowAccount
 from evalreport.sample import Codes, Outline, Sample
-from evalreport.spec.model import Spec
+from evalreport.spec.model import Dataset, Spec
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,6 @@ class Loaded:
     sample: Sample
     account: RowAccount
     files: tuple[InputFile, ...]
-    # Of the dataset's own file or files.
     fingerprint: str
     notices: tuple[Notice, ...]
     # All usable rows, with no splits or slices, for the models that have `apparent`.
@@ -52,12 +53,20 @@ def load_dataset(spec: Spec, name: str) -> Loaded:
         sample=without_empty_parts(assembled.sample, spec, occupancy(assembled.sample)),
         account=assembled.account,
         files=sources.files,
-        fingerprint=sources.files[0].sha256,
+        fingerprint=fingerprint_of(spec.datasets[name], sources.files[0]),
         notices=tuple(dict.fromkeys(findings.notices)),
         apparent=assembled.apparent,
         population=assembled.population,
         test_train_ratio=plan.test_train_ratio if plan else None,
     )
+
+
+def fingerprint_of(dataset: Dataset, file: InputFile) -> str:
+    """Changes with the dataset's own file, and with the rows that `where` picks from it."""
+    if not dataset.where:
+        return file.sha256
+    rules = dataset.model_dump(mode="json", include={"where"}, exclude_none=True)
+    return hashlib.sha256(json.dumps([file.sha256, rules], sort_keys=True).encode()).hexdigest()
 
 
 def _assembled(spec: Spec, name: str, sources: Sources, findings: Findings) -> tuple[Assembled, Plan | None]:

@@ -28,7 +28,8 @@ def kept_by_where(table: Table, dataset: Dataset, findings: Findings) -> Mask:
         inside, blank = between(table, name, rule, findings)
         kept &= inside
         if count := int(blank.sum()):
-            rows = counted(count, "row has", "rows have")
+            # A part of a dataset does not know the whole count.
+            rows = "Some rows have" if findings.partial else counted(count, "row has", "rows have")
             findings.notice("blank_in_where", f"{rows} no value in column {quoted(name)}, and fell outside `where`.")
     return kept
 

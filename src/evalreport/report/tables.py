@@ -111,11 +111,12 @@ class Change:
 def changes_since_last_run(view: DatasetView) -> dict[str, Change]:
     """In the primary metric, for each model that had a value then and has one now."""
     changes = {}
-    for trend in view.results.trends:
-        if trend.metric == view.review.primary.name and len(trend.points) > 1:
-            before, now = trend.points[-2:]
-            if before.value is not None and now.value is not None:
-                changes[trend.model] = Change(before, now.value - before.value, now.data_changed)
+    trends = [t for t in view.results.trends if t.metric == view.review.primary.name and len(t.points) > 1]
+    last_run = max((trend.points[-2].date for trend in trends), default=None)
+    for trend in trends:
+        before, now = trend.points[-2:]
+        if before.date == last_run and before.value is not None and now.value is not None:
+            changes[trend.model] = Change(before, now.value - before.value, now.data_changed)
     return changes
 
 

@@ -79,7 +79,10 @@ def _on_dataset(view: DatasetView) -> Iterator[Finding]:
     metric, baseline = view.verdict.metric, view.results.baseline
     leader, runner_up = view.verdict.leader, view.verdict.runner_up
     if leader is None:
-        yield Finding("undefined", {"record": view.record(baseline, metric)}, view.name)
+        # A model that lacks the metric's columns does not show what is wrong with the data.
+        records = view.records([baseline, *view.ranked], metric)
+        telling = min(records, key=lambda record: (record.note or "").startswith("needs "), default=None)
+        yield Finding("undefined", {"record": telling}, view.name)
     elif runner_up is None:
         yield Finding("alone", {"record": view.record(leader, metric)}, view.name)
     else:

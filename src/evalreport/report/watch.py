@@ -17,6 +17,7 @@ def watch_findings(review: Review) -> Iterator[Finding]:
     def everywhere(check: Callable[[DatasetView], Iterator[Finding]]) -> Iterator[Finding]:
         return (finding for view in review.datasets for finding in check(view))
 
+    yield from everywhere(_below_chance)
     yield from everywhere(_weak_contenders)
     yield from _notices(review.results.warnings)
     for check in (_undefined, _rare_positives, _disagreements, _weak_losers):
@@ -64,6 +65,13 @@ def _weak_losers(view: DatasetView) -> Iterator[Finding]:
 def _position(view: DatasetView, metric: str) -> int:
     names = [*view.results.reported, *(each.name for each in view.class_metrics), metric]
     return names.index(metric)
+
+
+def _below_chance(view: DatasetView) -> Iterator[Finding]:
+    """Scores are never flipped, and a model that ranks backwards has most likely been given the wrong column."""
+    records = (view.record(model, "roc_auc") for model in view.ranked)
+    if models := [record.model for record in records if record and record.high is not None and record.high < 0.5]:
+        yield Finding("below_chance", {"models": models}, view.name)
 
 
 def _rare_positives(view: DatasetView) -> Iterator[Finding]:
