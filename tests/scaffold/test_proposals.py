@@ -100,8 +100,57 @@ def test_schemes(propose, text, validation):
     assert propose(truth="id,y\n1,1\n2,0\n", m=text)["validation"] == validation
 
 
+def rows(header, *lines):
+    return "\n".join(
+        [header, *(line.replace("#", str(10 * n + at)) for n in range(3) for at, line in enumerate(lines))]
+    )
+
+
+SEX_AND_FATE = rows("id,sex,fate", "#,m,1", "#,f,1", "#,m,0", "#,f,0")
+
+
+@pytest.mark.parametrize(
+    ("files", "target"),
+    [
+        ({"truth": SEX_AND_FATE, "m": rows("id,prob", "#,0.9", "#,0.8", "#,0.3", "#,0.1")}, "fate"),
+        ({"truth": SEX_AND_FATE, "m": rows("id,fate_prob", "#,0.9", "#,0.1", "#,0.8", "#,0.2")}, "fate"),
+        ({"truth": SEX_AND_FATE, "m": rows("id,fate", "#,1", "#,0", "#,0", "#,0")}, "fate"),
+        ({"d": rows("card,default,pred", "1,1,1", "0,1,1", "1,0,0", "0,0,0")}, "default"),
+        ({"d": rows("class,label,score", "eco,1,0.9", "biz,1,0.8", "eco,0,0.3", "biz,0,0.1")}, "label"),
+        ({"d": rows("default,Label,Score", "1,1,0.9", "0,1,0.6", "0,0,0.8")}, "default"),
+        ({"d": rows("age,Label,Score", "30,1,0.9", "40,0,0.6", "50,0,0.8")}, "Label"),
+    ],
+)
+def test_of_columns_that_look_alike_the_target_is_the_one_that_the_predictions_follow(propose, files, target):
+    (dataset,) = propose(**files)["datasets"].values()
+    assert dataset["target"] == target
+
+
+def test_a_rival_for_the_target_is_named(propose, tmp_path):
+    propose(d=rows("card,default,pred", "1,1,1", "0,1,1", "1,0,0", "0,0,0"))
+    assert "the true values; it could also be card" in (tmp_path / "specs/spec.yaml").read_text()
+
+
+def test_a_column_with_a_doubtful_decimal_mark_can_be_the_target(tmp_path):
+    (tmp_path / "d.csv").write_text("age;price;pred\n30;1.250;1.3\n41;2.500;2.4\n52;3.750;3.9\n")
+    assert "target: price" in propose_spec([tmp_path / "d.csv"], tmp_path)
+
+
+def test_labels_and_probabilities_pair_up_by_name(propose):
+    spec = propose(d="y,credit_score,lr_pred,lr_prob,rf_pred,rf_prob\n1,700,1,0.9,1,0.7\n0,500,0,0.2,0,0.4\n")
+    assert spec["models"] == {
+        name: {"predicted": f"{name}_pred", "probability": f"{name}_prob"} for name in ("lr", "rf")
+    }
+
+
+def test_an_id_of_two_columns(propose):
+    truth, m = "shop,week,actual\na,1,1.5\na,2,2.5\nb,1,3.5\n", "shop,week,forecast\nb,1,3.4\na,1,1.4\na,2,2.4\n"
+    assert propose(truth=truth, m=m)["datasets"]["truth"]["id"] == ["shop", "week"]
+
+
 def test_training_rows_are_left_out(propose):
     assert propose(d="y,p,split\n1,1,train\n0,1,Test\n")["datasets"]["d"]["where"] == {"split": "Test"}
+    assert propose(d="y,p,split\n1,1,train\n0,1,val\n")["datasets"]["d"]["where"] == {"split": "val"}
 
 
 def test_files_that_each_hold_the_target_are_each_a_model(propose):

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from evalreport.inputs.findings import Findings
 from evalreport.inputs.ids import ABSENT, Ids, read_ids
 from evalreport.scaffold import names
-from evalreport.scaffold.profiles import FileProfile, Profile
+from evalreport.scaffold.profiles import FileProfile, IdColumns, Profile
 
 # As caret and tidymodels name their splits.
 _SPLIT_VALUE = re.compile(r"(fold|repeat|resample|bootstrap)\d+(\.rep\d+)?", re.IGNORECASE)
+_MOST_KEY_CANDIDATES = 6
+_HELD_OUT = ("test", "testing", "holdout", "eval", "validation", "valid", "val", "dev")
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,9 @@ def where_tested(file: FileProfile) -> dict[str, str]:
     """A `where` for a file that holds its training rows too."""
     for column in file.columns:
         spelt = {label.casefold(): label for label in column.labels}
-        if {"train", "test"} <= set(spelt) and len(spelt) <= 3:
-            return {column.name: spelt["test"]}
+        tested = [name for name in _HELD_OUT if name in spelt]
+        if tested and {"train", "training"} & set(spelt) and len(spelt) <= 3:
+            return {column.name: spelt[tested[0]]}
     return {}
 
 
@@ -41,12 +45,12 @@ def split_columns(file: FileProfile) -> list[Profile]:
     return sorted(found, key=_is_fold)
 
 
-def guess_splitting(files: Sequence[FileProfile], id_column: str | None) -> Splitting | None:
+def guess_splitting(files: Sequence[FileProfile], id_columns: Sequence[str]) -> Splitting | None:
     file = max(files, key=lambda file: len(split_columns(file)))
     if not (columns := split_columns(file)):
         return None
-    own_id = id_column and file.column(id_column)
-    tested_once = not own_id or _is_unique(file, [own_id.name])
+    own_ids = [own.name for name in id_columns if (own := file.column(name))]
+    tested_once = not own_ids or _is_unique(file, own_ids)
     if _is_fold(columns[-1]) and not columns[-1].named("split(_id)?") and (tested_once or len(columns) > 1):
         scheme = "kfold"
     elif any(column.named(names.BOOTSTRAP) or _starts(column, "boot") for column in columns):
@@ -56,8 +60,7 @@ def guess_splitting(files: Sequence[FileProfile], id_column: str | None) -> Spli
     return Splitting(scheme, tuple(column.name for column in columns))
 
 
-def guess_ids(dataset: FileProfile, others: Sequence[FileProfile]) -> dict[FileProfile, str]:
-    """Each file's id column; nothing if rows must pair by position."""
+def guess_ids(dataset: FileProfile, others: Sequence[FileProfile]) -> IdColumns:
     splits = [column.name for column in split_columns(dataset)]
     candidates = [
         column
@@ -73,7 +76,13 @@ def guess_ids(dataset: FileProfile, others: Sequence[FileProfile]) -> dict[FileP
         if _is_unique(dataset, [column.name, *splits]):
             theirs = {file: _counterpart(dataset, column, file) for file in others}
             if all(theirs.values()):
-                return {dataset: column.name} | {file: name for file, name in theirs.items() if name}
+                return {dataset: (column.name,)} | {file: (name,) for file, name in theirs.items() if name}
+    shared = [column for column in candidates if others and all(file.column(column.name) for file in others)]
+    for pair in combinations(shared[:_MOST_KEY_CANDIDATES], 2):
+        key = tuple(column.name for column in pair)
+        # A file's only other column is its prediction, whatever it is called.
+        if all(len(file.columns) > 2 for file in others) and _is_unique(dataset, [*key, *splits]):
+            return {file: tuple(own.name for name in key if (own := file.column(name))) for file in (dataset, *others)}
     return {}
 
 

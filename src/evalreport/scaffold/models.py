@@ -1,5 +1,6 @@
 """Guessing which columns of a file are predictions, and how many models they belong to."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -39,7 +40,26 @@ def guess_models(target: Target, columns: Sequence[Profile], by_name_only: bool)
     ranked = [output for output in (*by_class, *single) if output.key != "predicted"]
     if len(labels) == 1 and (len(ranked) == 1 or (len(by_class) == 1 and ranked)):
         return [(labels[0], _beside_labels(ranked[0]))]
-    return [(output,) for output in (*labels, *ranked)]
+    return _paired_by_name(labels, ranked)
+
+
+def stem(column: Profile) -> str:
+    """What is left of a name without the words for kinds of output: `lr` of both `lr_pred` and `lr_prob`."""
+    return "_".join(word for word in column.words if not re.fullmatch(names.OUTPUT_WORD, word))
+
+
+def _paired_by_name(labels: Sequence[Output], ranked: Sequence[Output]) -> list[Outputs]:
+    models: list[Outputs] = []
+    alone = list(ranked)
+    for label in labels:
+        partners = [other for other in alone if stem(other.columns[0]) == stem(label.columns[0])]
+        if len(partners) == 1:
+            alone.remove(partners[0])
+        models.append((label, _beside_labels(partners[0])) if len(partners) == 1 else (label,))
+    if len(alone) < len(ranked):
+        # Beside a whole model, whole numbers such as a `credit_score` are a feature.
+        alone = [output for output in alone if any(column.is_fractional for column in output.columns)]
+    return [*models, *((output,) for output in alone)]
 
 
 def _by_class(target: Target, columns: Sequence[Profile]) -> list[Output]:

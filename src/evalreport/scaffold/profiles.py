@@ -3,8 +3,8 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -32,11 +32,17 @@ class Profile:
     # None unless every value is a number.
     numbers: Values | None
     is_list: bool = False
+    # What its name stands for, where a tool's is misleading.
+    alias: str | None = None
+
+    @property
+    def words(self) -> list[str]:
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.alias or self.name)
+        return re.findall(r"[^\W_]+", spaced.lower())
 
     def named(self, pattern: str) -> bool:
         """Whether the name fits, once in lower case with `_` between its words."""
-        words = re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", self.name)).strip("_").lower()
-        return bool(re.fullmatch(pattern, words))
+        return bool(re.fullmatch(pattern, "_".join(self.words)))
 
     @property
     def meanings(self) -> set[object]:
@@ -73,19 +79,27 @@ class FileProfile:
         )
 
 
+# Each file's id columns. Empty where rows pair by position.
+IdColumns = Mapping[FileProfile, tuple[str, ...]]
+
+
+def sampled(table: Table) -> Table:
+    return table.take(np.arange(0, len(table), len(table) // _SAMPLED + 1))
+
+
 def read_profiles(files: Sequence[Path], folder: Path) -> list[FileProfile]:
     findings, profiles = Findings(""), []
     for file in dict.fromkeys(files):
         with findings.collecting():
             table = read_source(file, Path(), FileOptions(), Wanted(everything=True), "")
-            sampled = table.take(np.arange(0, len(table), len(table) // _SAMPLED + 1))
             usable = [
                 name
                 for name in table.header.matched
                 if is_list(table[name]) or not pa.types.is_nested(table[name].type)
             ]
             path = Path(os.path.relpath(file.parent.resolve() / file.name, folder.resolve())).as_posix()
-            profiles.append(FileProfile(path, table, tuple(_profile(sampled, name) for name in usable)))
+            columns = [_profile(sampled(table), name) for name in usable]
+            profiles.append(FileProfile(path, table, _with_aliases(columns)))
     findings.settle()
     return profiles
 
@@ -95,5 +109,19 @@ def _profile(table: Table, name: str) -> Profile:
         return Profile(name, Counter(), None, is_list=True)
     labels, trial = Counter(read_labels(table, name).counts()), Findings("", quiet=True)
     del labels[""]
+    # A doubtful decimal mark still makes a number. `run` asks which mark is meant.
     numbers, blank = read_numbers(table, name, trial)
+    if trial.problems and table.separator not in (None, ","):
+        numbers, blank = read_numbers(replace(table, decimal="."), name, trial := Findings("", quiet=True))
     return Profile(name, labels, None if trial.problems or blank.all() else numbers[~blank])
+
+
+def _with_aliases(columns: Sequence[Profile]) -> tuple[Profile, ...]:
+    """PyCaret 2 calls its predicted class `Label`, and that class's probability `Score`."""
+    label, score = (next((column for column in columns if column.name == name), None) for name in ("Label", "Score"))
+    if label is None or score is None or score.numbers is None or not score.is_probability:
+        return tuple(columns)
+    has_target = any(column is not label and column.meanings >= label.meanings for column in columns)
+    if not has_target or score.numbers.min() < 1 / max(len(label.meanings), 2):
+        return tuple(columns)
+    return tuple(replace(column, alias="predicted") if column is label else column for column in columns)

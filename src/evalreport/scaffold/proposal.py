@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from evalreport.inputs.labels import Matcher
 from evalreport.inputs.numbers import read_numbers
 from evalreport.inputs.text import read_labels
 from evalreport.scaffold import names
+from evalreport.scaffold.agreement import agreement
 from evalreport.scaffold.layout import Splitting, guess_ids, guess_splitting, split_columns, where_tested
-from evalreport.scaffold.models import Outputs, guess_models
-from evalreport.scaffold.profiles import FileProfile, Profile
+from evalreport.scaffold.models import Outputs, guess_models, stem
+from evalreport.scaffold.profiles import FileProfile, IdColumns, Profile
 from evalreport.scaffold.targets import Target, guess_target, is_output
 
 
@@ -33,7 +35,7 @@ class Proposal:
     target: Target
     # The class, and why; None where the task has none or it goes without saying.
     positive: tuple[str, str] | None
-    ids: dict[FileProfile, str]
+    ids: IdColumns
     where: dict[str, str]
     splitting: Splitting | None
     models: list[ProposedModel]
@@ -50,14 +52,17 @@ def propose(files: Sequence[FileProfile]) -> Proposal:
     others = [file for file in files if file is not dataset]
     ids, where = guess_ids(dataset, others), where_tested(dataset)
     free = {
-        file: [column for column in _free_columns(file, ids.get(file)) if column.name not in where] for file in files
+        file: [column for column in _free_columns(file, ids.get(file, ())) if column.name not in where]
+        for file in files
     }
     if not free[dataset]:
         raise Refusal(
             Problem("No column looks like a target.", "Give the file of true values too.", dataset.table.name)
         )
-    target = guess_target(dataset, free[dataset], [column for file in others for column in free[file]])
-    splitting = guess_splitting(files, ids.get(dataset))
+    outputs = {file: list(filter(is_output, columns)) for file, columns in free.items()}
+    elsewhere = [column for file in others for column in free[file]]
+    target = guess_target(dataset, free[dataset], elsewhere, partial(agreement, dataset, outputs, ids))
+    splitting = guess_splitting(files, ids.get(dataset, ()))
     models = _models(target, dataset, free, splitting)
     used = {*target.columns, *(column for model in models for output in model.outputs for column in output.columns)}
     spare = [column for column in free[dataset] if column not in used]
@@ -74,12 +79,14 @@ def _holds_truth(file: FileProfile) -> tuple[bool, bool, bool]:
     )
 
 
-def _free_columns(file: FileProfile, id_column: str | None) -> list[Profile]:
+def _free_columns(file: FileProfile, id_columns: Sequence[str]) -> list[Profile]:
     splits = split_columns(file)
     return [
         column
         for column in file.columns
-        if column not in splits and column.name != id_column and not column.named(f"{names.ID}|unnamed_0|index_level_0")
+        if column not in splits
+        and column.name not in id_columns
+        and not column.named(f"{names.ID}|unnamed_0|index_level_0")
     ]
 
 
@@ -105,6 +112,7 @@ def _models(
     for file in (file for file in free if file is not refitted):
         for outputs in found[file]:
             column = outputs[0].value.replace("{class}", "").strip("_. ") or "model"
+            column = column if len(outputs) == 1 else stem(outputs[0].columns[0]) or column
             name = column if len(found[file]) > 1 else "model" if len(free) == 1 else file.stem
             name = name if name not in models else f"{file.path} {column}"
             models[name] = ProposedModel(name, file, outputs, refitted)

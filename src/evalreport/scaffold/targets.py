@@ -1,7 +1,7 @@
 """Guessing the task and the target."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,9 +23,13 @@ class Target:
     # The rarest first.
     classes: tuple[str, ...] = ()
     separator: str | None = None
+    # Other columns that could as well be the target.
+    rivals: tuple[str, ...] = ()
 
 
-def guess_target(dataset: FileProfile, own: Sequence[Profile], elsewhere: Sequence[Profile]) -> Target:
+def guess_target(
+    dataset: FileProfile, own: Sequence[Profile], elsewhere: Sequence[Profile], agreement: Callable[[Profile], float]
+) -> Target:
     """From the columns that have no role yet: the dataset's `own`, and those of the other files."""
     every = [*own, *elsewhere]
     named = [column for column in own if column.named(names.TARGET)]
@@ -36,7 +40,13 @@ def guess_target(dataset: FileProfile, own: Sequence[Profile], elsewhere: Sequen
     echoed = [flag for flag in flags if any(flag.name in other.name for other in every if other not in flags)]
     if len(echoed) > 1 and not named:
         return Target("multilabel", tuple(echoed), tuple(column.name for column in echoed))
-    target = max(own, key=lambda column: _evidence(column, [other for other in every if other is not column]))
+    evidence = {column: _evidence(column, [other for other in every if other is not column]) for column in own}
+    tied = [column for column in own if evidence[column] == max(evidence.values())]
+    tied = sorted(tied, key=agreement, reverse=True) if len(tied) > 1 else tied
+    return replace(_with_task(dataset, tied[0], every), rivals=tuple(column.name for column in tied[1:]))
+
+
+def _with_task(dataset: FileProfile, target: Profile, every: Sequence[Profile]) -> Target:
     if target.is_list:
         return Target("multilabel", (target,))
     if separator := next((mark for mark in "|;," if _holds_lists(target, mark)), None):
@@ -57,7 +67,16 @@ def _evidence(column: Profile, others: Sequence[Profile]) -> tuple[float, ...]:
     """How much a column looks like the target: by name, then by how like the predictions its values are."""
     outputs = [other for other in others if is_output(other)]
     likeness = max((_likeness(column, output) for output in outputs), default=0.0)
-    return not is_output(column), column.named(names.TARGET), _names_columns(column, others), likeness
+    named = column.named(names.TARGET)
+    return not is_output(column), named, _names_columns(column, others), _is_echoed(column, outputs, others), likeness
+
+
+def _is_echoed(column: Profile, outputs: Sequence[Profile], others: Sequence[Profile]) -> bool:
+    """Whether predictions are named after it, as `fraud_probability` is after `is_fraud`, or bear its very name."""
+    if not outputs:
+        return any(other.words == column.words for other in others)
+    own = set(column.words) - {"is", "has"}
+    return bool(own) and any(own < set(output.words) for output in outputs)
 
 
 def _likeness(column: Profile, output: Profile) -> float:

@@ -49,11 +49,12 @@ def _dataset(proposal: Proposal) -> Iterator[str]:
     yield f"  {_text(dataset.stem)}:"
     yield f"    path: {_text(dataset.path)}"
     if dataset in proposal.ids:
-        yield _guess(f"    id: {_text(proposal.ids[dataset])}", "tells the rows apart")
+        yield _guess(f"    id: {_texts(proposal.ids[dataset])}", "tells the rows apart")
     elif any(model.file is not dataset for model in proposal.models):
         yield "    # No `id` column was found, so the files' rows are paired by position."
     if target.columns:
-        yield _guess(f"    target: {_texts([column.name for column in target.columns])}", "the true values")
+        rivals = f"; it could also be {' or '.join(map(_text, target.rivals[:3]))}" if target.rivals else ""
+        yield _guess(f"    target: {_texts([column.name for column in target.columns])}", f"the true values{rivals}")
     if target.separator:
         yield _guess(f"    label_separator: {_text(target.separator)}", "parts the labels of a row")
     if target.task == "clustering" and (features := [c.name for c in proposal.spare if c.numbers is not None]):
@@ -66,8 +67,8 @@ def _model(proposal: Proposal, model: ProposedModel) -> Iterator[str]:
     yield f"  {_text(model.name)}:"
     if model.file is not proposal.dataset:
         yield f"    path: {_text(model.file.path)}"
-        if (own := proposal.ids.get(model.file)) != proposal.ids.get(proposal.dataset):
-            yield _guess(f"    id: {_text(str(own))}", "holds the dataset's ids")
+        if (own := proposal.ids.get(model.file, ())) != proposal.ids.get(proposal.dataset, ()):
+            yield _guess(f"    id: {_texts(own)}", "holds the dataset's ids")
     if model.apparent:
         yield _guess(f"    apparent: {_text(model.apparent.path)}", "from the model trained on all rows")
     for output in model.outputs:
