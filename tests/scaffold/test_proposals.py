@@ -143,6 +143,18 @@ def test_labels_and_probabilities_pair_up_by_name(propose):
     }
 
 
+def test_the_positive_class_is_the_one_that_the_scores_are_named_after(propose):
+    assert propose(d="y,p_ok\nok,0.9\nok,0.7\nbad,0.2\n")["positive"] == "ok"
+
+
+def test_files_of_one_name_are_named_after_their_folders(propose, tmp_path):
+    files = {"truth": "id,y\n1,1\n2,0\n"}
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        files[f"{name}/predictions"] = "id,prob\n1,0.9\n2,0.1\n"
+    assert list(propose(**files)["models"]) == ["a", "b"]
+
+
 def test_an_id_of_two_columns(propose):
     truth, m = "shop,week,actual\na,1,1.5\na,2,2.5\nb,1,3.5\n", "shop,week,forecast\nb,1,3.4\na,1,1.4\na,2,2.4\n"
     assert propose(truth=truth, m=m)["datasets"]["truth"]["id"] == ["shop", "week"]

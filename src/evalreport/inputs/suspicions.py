@@ -62,7 +62,7 @@ def binary_suspicion(model: Model, evidence: Evidence, classes: tuple[str, ...])
     negative, positive = map(quoted, classes)
     if column is None:
         return None
-    if isinstance(column, str) and _named_after(column, classes) == 0:
+    if isinstance(column, str) and named_after(column, classes) == 0:
         return f"{quoted(column)} is named after {negative}, but is read as that of the positive class, {positive}."
     every, for_negative, for_positive = evidence.spans
     if every.rows < _ENOUGH_ROWS or not for_negative.rows or not for_positive.rows:
@@ -75,7 +75,7 @@ def binary_suspicion(model: Model, evidence: Evidence, classes: tuple[str, ...])
     return None
 
 
-def _named_after(column: str, classes: tuple[str, ...]) -> int:
+def named_after(column: str, classes: tuple[str, ...]) -> int:
     """The class that a column's name is or ends in, as `Good`, `.pred_Good` and `p0` do."""
     match = Matcher(classes)
     if len(column) == 2 and column[0] in "pP":

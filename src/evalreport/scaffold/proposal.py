@@ -1,9 +1,10 @@
 """All the guesses together, as the keys of a spec."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from evalreport.inputs.classes import is_usual_pair
 from evalreport.inputs.findings import Findings, listed
 from evalreport.inputs.labels import Matcher
 from evalreport.inputs.numbers import read_numbers
+from evalreport.inputs.suspicions import named_after
 from evalreport.inputs.text import read_labels
+from evalreport.sample import INVALID
 from evalreport.scaffold import names
 from evalreport.scaffold.agreement import agreement
 from evalreport.scaffold.layout import Splitting, guess_ids, guess_splitting, split_columns, where_tested
@@ -113,10 +116,16 @@ def _models(
         for outputs in found[file]:
             column = outputs[0].value.replace("{class}", "").strip("_. ") or "model"
             column = column if len(outputs) == 1 else stem(outputs[0].columns[0]) or column
-            name = column if len(found[file]) > 1 else "model" if len(free) == 1 else file.stem
+            name = column if len(found[file]) > 1 else "model" if len(free) == 1 else _own_name(file, free)
             name = name if name not in models else f"{file.path} {column}"
             models[name] = ProposedModel(name, file, outputs, refitted)
     return list(models.values())
+
+
+def _own_name(file: FileProfile, files: Iterable[FileProfile]) -> str:
+    """Of `a/predictions.csv` and `b/predictions.csv`, the folders tell the models apart."""
+    shared = sum(other.stem == file.stem for other in files) > 1
+    return (shared and Path(file.path).parent.name.strip(".")) or file.stem
 
 
 def _positive(target: Target, models: Sequence[ProposedModel]) -> tuple[str, str] | None:
@@ -125,6 +134,8 @@ def _positive(target: Target, models: Sequence[ProposedModel]) -> tuple[str, str
     for model in models:
         keys = {output.key: output for output in model.outputs}
         ranked = keys.get("probability") or keys.get("score")
+        if ranked and len(ranked.columns) == 1 and (code := named_after(ranked.value, target.classes)) != INVALID:
+            return target.classes[code], "the class that the scores are named after"
         if ranked and len(ranked.columns) == 1 and "predicted" in keys:
             values, blank = read_numbers(model.file.table, ranked.value, Findings("", quiet=True))
             codes = read_labels(model.file.table, keys["predicted"].value).map(Matcher(target.classes), np.int32)
