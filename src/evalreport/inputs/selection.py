@@ -58,18 +58,18 @@ class Selection:
 def select(spec: Spec, name: str, table: Table, findings: Findings) -> Selection:
     dataset = spec.datasets[name]
     ids, inside = read_ids(table, dataset.id, findings), kept_by_where(table, dataset, findings)
-    nameless = ids.blank & inside
+    nameless, chosen = inside & ids.blank, inside & ~ids.blank
     if spec.missing.targets == "refuse":
         findings.refuse_rows(table, nameless, lambda _: f"The id {listed(dataset.id)} is blank.", DROP_REMEDY)
     left_out = (
         LeftOut(reason="are outside `where`", rows=int((~inside).sum()), dropped=False),
         LeftOut(reason="have a blank id", rows=int(nameless.sum()), dropped=True),
     )
-    selection = _selection(table, ids, inside & ~nameless, left_out)
+    selection = _selection(table, ids, chosen, left_out)
     if selection.repeats:
         _check_repeats(spec, dataset, selection, findings)
     if dataset.weight is not None:
-        selection = _without_weightless(table, ids, inside & ~nameless, selection, dataset.weight)
+        selection = _without_weightless(table, ids, chosen, selection, dataset.weight)
     if not len(selection) and not findings.partial:
         findings.settle()
         _refuse_empty(dataset, table, selection)

@@ -98,7 +98,8 @@ def read_profiles(files: Sequence[Path], folder: Path) -> list[FileProfile]:
                 if is_list(table[name]) or not pa.types.is_nested(table[name].type)
             ]
             path = Path(os.path.relpath(file.parent.resolve() / file.name, folder.resolve())).as_posix()
-            columns = [_profile(sampled(table), name) for name in usable]
+            sample = sampled(table)
+            columns = [_profile(sample, name) for name in usable]
             profiles.append(FileProfile(path, table, _with_aliases(columns)))
     findings.settle()
     return profiles

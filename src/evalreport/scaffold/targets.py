@@ -41,7 +41,8 @@ def guess_target(
     if len(echoed) > 1 and not named:
         return Target("multilabel", tuple(echoed), tuple(column.name for column in echoed))
     evidence = {column: _evidence(column, [other for other in every if other is not column]) for column in own}
-    tied = [column for column in own if evidence[column] == max(evidence.values())]
+    strongest = max(evidence.values(), default=())
+    tied = [column for column in own if evidence[column] == strongest]
     tied = sorted(tied, key=agreement, reverse=True) if len(tied) > 1 else tied
     return replace(_with_task(dataset, tied[0], every), rivals=tuple(column.name for column in tied[1:]))
 
