@@ -8,7 +8,7 @@ from evalreport.sample import Codes, Values
 
 def even_edges(low: float, high: float, bins: int) -> Values:
     """From low to high, widened where the two are too close to cut apart."""
-    if high - low <= 1e-9 * max(abs(low), abs(high)):
+    if high / 2 - low / 2 <= 5e-10 * max(abs(low), abs(high)):  # Halves, as the whole span may overflow.
         margin = max(abs(low) * 1e-3, 0.5)
         low, high = low - margin, high + margin
     shares = np.linspace(0, 1, bins + 1)

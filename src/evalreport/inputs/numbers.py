@@ -1,6 +1,7 @@
 """Columns of numbers, with either decimal mark."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,8 @@ _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 _GROUPED = {".": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$", ",": r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"}
 _SAY_WHICH = 'Set `decimal: ","` or `decimal: "."` for this file.'
+# Metrics and their variances take up to fourth powers, which must neither overflow nor vanish.
+_LARGEST, _SMALLEST = 1e50, 1e-50
 
 
 def read_numbers(table: Table, name: str, findings: Findings) -> tuple[Values, Mask]:
@@ -51,6 +54,21 @@ def refuse_cells(table: Table, name: str, faulty: Mask, fault: str, remedy: str,
         return f"Column {quoted(table.spelling(name))} holds {quoted(cell(table, name, row))}, {fault}."
 
     findings.refuse_rows(table, faulty, describe, remedy)
+
+
+def refuse_huge(table: Table, name: str, values: Values, findings: Findings) -> None:
+    fault = f"which is too large to compute with (the limit is {_LARGEST:g})"
+    refuse_cells(table, name, np.abs(values) > _LARGEST, fault, "Correct it, or rescale the column.", findings)
+
+
+def refuse_extreme_scale(table: Table, names: Sequence[str], matrix: Values, findings: Findings) -> None:
+    """Of rows by columns that share a unit. A tiny value is harmless beside ordinary ones."""
+    all_tiny = not ((matrix >= _SMALLEST) | (matrix <= -_SMALLEST)).any()
+    for name, values in zip(names, matrix.T, strict=True):
+        refuse_huge(table, name, values, findings)
+        if all_tiny:
+            fault = f"and all its values are too small to compute with (under {_SMALLEST:g})"
+            refuse_cells(table, name, np.abs(values) > 0, fault, "Rescale the column.", findings)
 
 
 def _plain_numbers(table: Table, name: str) -> Values | None:

@@ -11,6 +11,7 @@ from evalreport.inputs.arrays import any_in_row
 from evalreport.inputs.class_columns import check_strays, check_sums, class_columns, is_by_class
 from evalreport.inputs.findings import quoted
 from evalreport.inputs.labels import Matcher, meaning, naturally
+from evalreport.inputs.numbers import refuse_huge
 from evalreport.inputs.outputs import OutputReader
 from evalreport.sample import INVALID, NOISE, Predictions, Values, given
 from evalreport.spec.model import Columns, Dataset, Model
@@ -86,7 +87,10 @@ def multilabel_predictions(reader: OutputReader, model: Model, dataset: Dataset,
 
 
 def regression_predictions(reader: OutputReader, model: Model, dataset: Dataset, target: Target) -> Predictions:
-    return Predictions(reader.numbers([str(model.predicted)])[:, 0])
+    name = str(model.predicted)
+    predicted = reader.numbers([name])[:, 0]
+    refuse_huge(reader.table, name, predicted, reader.findings)
+    return Predictions(predicted)
 
 
 def clustering_predictions(reader: OutputReader, model: Model, dataset: Dataset, target: Target) -> Predictions:

@@ -11,7 +11,7 @@ from evalreport.inputs.arrays import any_in_row
 from evalreport.inputs.findings import Findings, listed, quoted
 from evalreport.inputs.label_lists import read_flags, read_label_lists
 from evalreport.inputs.labels import Matcher
-from evalreport.inputs.numbers import read_numbers
+from evalreport.inputs.numbers import read_numbers, refuse_extreme_scale
 from evalreport.inputs.roles import target_columns
 from evalreport.inputs.table import Table
 from evalreport.inputs.text import read_labels
@@ -38,7 +38,9 @@ def class_targets(table: Table, dataset: Dataset, classes: tuple[str, ...], find
 
 def number_targets(table: Table, dataset: Dataset, classes: tuple[str, ...], findings: Findings) -> Targets:
     (name,) = target_columns(dataset)
-    return Targets(*read_numbers(table, name, findings))
+    values, blank = read_numbers(table, name, findings)
+    refuse_extreme_scale(table, [name], values[:, None], findings)
+    return Targets(values, blank)
 
 
 def set_targets(table: Table, dataset: Dataset, classes: tuple[str, ...], findings: Findings) -> Targets:

@@ -11,7 +11,7 @@ from evalreport.inputs.class_columns import read_matrix
 from evalreport.inputs.findings import Findings
 from evalreport.inputs.ids import Ids, read_ids
 from evalreport.inputs.ledger import Ledger
-from evalreport.inputs.numbers import is_blank_text, read_numbers, refuse_cells
+from evalreport.inputs.numbers import is_blank_text, read_numbers, refuse_cells, refuse_extreme_scale
 from evalreport.inputs.outputs import is_blank
 from evalreport.inputs.roles import target_columns
 from evalreport.inputs.selection import DROP_REMEDY, Selection
@@ -72,12 +72,14 @@ def read_truth(
     if dataset.weight is not None:
         weight, blank = read_numbers(table, dataset.weight, findings)
         refuse_cells(table, dataset.weight, weight < 0, "a negative weight", "A weight is 0 or more.", findings)
+        refuse_extreme_scale(table, [dataset.weight], weight[:, None], findings)
         blanks(blank, [dataset.weight], "weight")
     if dataset.group is not None:
         groups = read_ids(table, [dataset.group], findings)
         blanks(groups.blank, [dataset.group], "group")
     if spec.task == "clustering" and dataset.features:
         features, blank = read_matrix(table, dataset.features, findings)
+        refuse_extreme_scale(table, dataset.features, features, findings)
         blanks(blank, dataset.features, "feature")
     slices = [
         read_slices(table, by, findings).codes_in(cut.values)

@@ -13,21 +13,22 @@ from evalreport.results import Histogram, Reliability, ScoreDistribution, Stops
 
 
 def against_threshold(stops: Stops, threshold: float | None, style: Style) -> str:
-    axes = plot(THIRD, 1.7, "Threshold", left=0.3)
+    unit, label = _scale("Threshold", stops.thresholds)
+    axes, thresholds = plot(THIRD, 1.7, label, left=0.3), np.array(stops.thresholds) / unit
     tp, fp = np.array(stops.tp), np.array(stops.fp)
     with np.errstate(invalid="ignore", divide="ignore"):
         series = {PRECISION: tp / (tp + fp), RECALL: tp / stops.positives, F1: 2 * tp / (tp + fp + stops.positives)}
     for line, values in series.items():
         # Between two observed scores, a threshold acts as the higher one.
-        axes.plot(stops.thresholds, values, drawstyle="steps-post" if len(tp) < 60 else "default", **stroke(line))
+        axes.plot(thresholds, values, drawstyle="steps-post" if len(tp) < 60 else "default", **stroke(line))
     if threshold is not None:
-        axes.axvline(threshold, color=style.colour, linewidth=0.9)
+        axes.axvline(threshold / unit, color=style.colour, linewidth=0.9)
     axes.set_ylim(-0.01, 1.02)
     # Where positives are rare, nearly all probabilities are small.
-    if stops.thresholds[-1] > 0 and np.quantile(stops.thresholds, 0.75) < min(stops.thresholds[0], 1) / 10:
+    if thresholds[-1] > 0 and np.quantile(thresholds, 0.75) < min(thresholds[0], 1) / 10:
         axes.set_xscale("log")
-        axes.set_xlabel("Threshold (log scale)")
-        axes.set_xlim(left=max(stops.thresholds[-1], stops.thresholds[0] * 1e-4))
+        axes.set_xlabel(f"{label} (log scale)")
+        axes.set_xlim(left=max(thresholds[-1], thresholds[0] * 1e-4))
         axes.xaxis.set_major_locator(LogLocator(numticks=4))
         axes.xaxis.set_major_formatter(lambda number, _: f"{number:g}")
         axes.minorticks_off()
@@ -46,10 +47,11 @@ def reliability(diagrams: Sequence[Reliability], styles: Sequence[Style]) -> str
 
 
 def score_distribution(distribution: ScoreDistribution, style: Style) -> str:
-    axes = plot(THIRD, 1.5, distribution.kind.capitalize(), left=0.36)
-    _bars(axes, distribution.negatives, facecolor=FAINT, alpha=0.45)
-    _bars(axes, distribution.positives, facecolor=style.colour, alpha=0.2)
-    _bars(axes, distribution.positives, fill=False, edgecolor=style.colour, linewidth=1)
+    unit, label = _scale(distribution.kind.capitalize(), distribution.positives.edges)
+    axes = plot(THIRD, 1.5, label, left=0.36)
+    _bars(axes, distribution.negatives, unit, facecolor=FAINT, alpha=0.45)
+    _bars(axes, distribution.positives, unit, facecolor=style.colour, alpha=0.2)
+    _bars(axes, distribution.positives, unit, fill=False, edgecolor=style.colour, linewidth=1)
     return picture(axes)
 
 
@@ -70,7 +72,13 @@ def histograms(label: str, series: Sequence[Histogram], styles: Sequence[Style],
     return picture(axes)
 
 
-def _bars(axes: Axes, histogram: Histogram, fill: bool = True, **look: Any) -> None:
+def _scale(label: str, scores: Sequence[float]) -> tuple[float, str]:
+    """An axis's unit and label. `nan_to_num` writes infinite logits as ±1.8e308, a span that no axis can hold."""
+    return (1e306, f"{label} / 1e306") if max(map(abs, scores)) > 1e306 else (1.0, label)
+
+
+def _bars(axes: Axes, histogram: Histogram, unit: float, fill: bool = True, **look: Any) -> None:
     """Bars as shares of their own total, so that a rare class shows."""
-    axes.stairs(np.array(histogram.counts) / (sum(histogram.counts) or 1), histogram.edges, fill=fill, **look)
+    shares = np.array(histogram.counts) / (sum(histogram.counts) or 1)
+    axes.stairs(shares, np.array(histogram.edges) / unit, fill=fill, **look)
     axes.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
