@@ -92,6 +92,15 @@ def test_few_positives_or_groups_bring_a_warning(rows, groups, codes):
     assert {warning.code for warning in results.warnings} == codes
 
 
+def test_splits_whose_joined_names_collide_are_refused():
+    frame = scored(40, a=1).assign(first=["a/b", "a"] * 20, second=["c", "b/c"] * 20)
+    validation = {"split": ["first", "second"]}
+    with pytest.raises(evalreport.Refusal, match="all named 'a/b/c'"):
+        evaluated(frame, ["a"], validation=validation)
+    dated = evaluated(frame.assign(second="1/2"), ["a"], validation=validation)
+    assert sorted(dated.datasets[0].splits) == ["a/1/2", "a/b/1/2"]
+
+
 @pytest.mark.parametrize(("metric", "warned"), [("silhouette", ["lazy"]), ("rand", [])])
 def test_noise_brings_a_warning_where_an_index_leaves_it_out(metric, warned):
     frame = pd.DataFrame({"x": [0, 1, 5, 9, 10], "y": list("aaabb"), "lazy": [0, 0, -1, 1, 1], "all": [0, 0, 0, 1, 1]})

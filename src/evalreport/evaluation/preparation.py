@@ -1,5 +1,6 @@
 """From a dataset as it was read to the rows and the design that inference works on."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from evalreport.errors import Problem, Refusal
 from evalreport.inference.estimates import Design
-from evalreport.inference.per_split import repeats_of
+from evalreport.inference.per_split import repeats_of, split_names
 from evalreport.inference.resampling import choose_units, draw
 from evalreport.inputs import Loaded
 from evalreport.metrics import Metric
@@ -58,6 +59,9 @@ def check_fit(spec: Spec, name: str, rows: Rows, metrics: Sequence[Metric]) -> N
             )
             remedy = "Evaluate a sample, or choose `metrics` such as davies_bouldin and calinski_harabasz."
             problems.append(spec.origin.problem(("metrics",), message, remedy))
+    if shared := [split for split, uses in Counter(split_names(rows.outline)).items() if uses > 1]:
+        message = f'Different splits of {name!r} are all named {shared[0]!r} once their columns are joined by "/".'
+        problems.append(spec.origin.problem(("validation", "split"), message, 'Take "/" out of those columns.'))
     if cuts_folds(spec, rows):
         units = len(np.unique(unit_keys(rows.whole("`scheme: kfold` on fixed predictions"))))
         if units < spec.validation.folds:
