@@ -46,6 +46,14 @@ def test_a_truth_file_among_prediction_files(propose, tmp_path):
     ("text", "task", "target", "models"),
     [
         ("y,a,b\n1,1,0\n0,0,0\n", "binary", "y", [{"predicted": "a"}, {"predicted": "b"}]),
+        ("y,prob_neg,prob_pos\n1,0.2,0.8\n0,0.7,0.3\n", "binary", "y", [{"probability": "prob_pos"}]),
+        (
+            "y,p_no_text,p_all\n1,0.6,0.8\n0,0.3,0.3\n",
+            "binary",
+            "y",
+            [{"probability": "p_no_text"}, {"probability": "p_all"}],
+        ),
+        ("y,yhat,yhat_lower,yhat_upper\n1.5,2,1,3\n4.5,4,3,5\n7,8,7,9\n", "regression", "y", [{"predicted": "yhat"}]),
         ("y,logit\n1,2.5\n0,-1\n", "binary", "y", [{"score": "logit"}]),
         ("Export, March\n\nchurn;prob\nyes;0,9\nno;0,2\n", "binary", "churn", [{"probability": "prob"}]),
         (

@@ -107,8 +107,17 @@ def _binary(target: Target, columns: Sequence[Profile]) -> list[Output]:
         if column.numbers is not None and all(column not in output.columns for output in labels)
     ]
     return labels + [
-        Output("probability" if column.is_probability else "score", column.name, (column,)) for column in numeric
+        Output("probability" if column.is_probability else "score", column.name, (column,))
+        for column in numeric
+        if not (column.named(names.NEGATIVE) and any(_sum_to_one(column, other) for other in numeric))
     ]
+
+
+def _sum_to_one(negative: Profile, other: Profile) -> bool:
+    mine, theirs = negative.numbers, other.numbers
+    if mine is None or theirs is None or len(mine) != len(theirs) or other.named(names.NEGATIVE):
+        return False
+    return bool((abs(mine + theirs - 1) < 0.011).all())  # Each may be rounded to two decimals.
 
 
 def _lists(target: Target, columns: Sequence[Profile]) -> list[Output]:
@@ -116,7 +125,8 @@ def _lists(target: Target, columns: Sequence[Profile]) -> list[Output]:
 
 
 def _values(target: Target, columns: Sequence[Profile]) -> list[Output]:
-    return _predicted([column for column in columns if column.numbers is not None])
+    numeric = [column for column in columns if column.numbers is not None]
+    return _predicted([column for column in numeric if not column.named(names.SPREAD)] or numeric)
 
 
 def _clusters(target: Target, columns: Sequence[Profile]) -> list[Output]:
