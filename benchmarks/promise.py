@@ -2,8 +2,8 @@
 
     .venv/bin/python benchmarks/promise.py
 
-Two equally good models score each row with correlated normal noise, positives shifted up by 1.5, so every true value
-is known. The threshold flags as many rows as are positive. With groups, a tenth of the noise is shared in a group.
+Two equally good models score each row with correlated normal noise, positives shifted up, so every true value is
+known. The threshold flags as many rows as are positive. With groups, a tenth of the noise is shared in a group.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit, ndtr
 
-from evalreport.evaluation.cautions import FEW_GROUPS, FEW_IN_CLASS
+from evalreport.evaluation.cautions import FEW_GROUPS, FEW_IN_CLASS, FEW_MISRANKED
 from evalreport.inference.estimates import Design, Quantity
 from evalreport.inference.fixed import assess_fixed
 from evalreport.inference.resampling import choose_units, draw
@@ -23,7 +23,6 @@ from evalreport.metrics import DEFAULTS, resolve
 from evalreport.sample import Outline, Predictions, Sample
 from evalreport.tallies.rows import LocalRows
 
-SHIFT = 1.5
 QUANTITIES = [Quantity(resolve(name, "binary")) for name in DEFAULTS["binary"]]
 
 
@@ -32,33 +31,42 @@ class Setting:
     rows: int
     share: float
     groups: int | None = None
+    shift: float = 1.5
+
+    @property
+    def roc_auc(self) -> float:
+        return ndtr(self.shift / np.sqrt(2))
 
     @property
     def threshold(self) -> float:
-        return brentq(lambda cut: self.share * ndtr(SHIFT - cut) + (1 - self.share) * ndtr(-cut) - self.share, -9, 9)
+        share = self.share
+        return brentq(lambda cut: share * ndtr(self.shift - cut) + (1 - share) * ndtr(-cut) - share, -9, 9)
 
     def probability(self, score: np.ndarray) -> np.ndarray:
-        return expit(SHIFT * score - SHIFT**2 / 2 + logit(self.share))
+        return expit(self.shift * score - self.shift**2 / 2 + logit(self.share))
 
     def __str__(self) -> str:
-        warned = self.rows * self.share < FEW_IN_CLASS or (self.groups or FEW_GROUPS) < FEW_GROUPS
-        return f"{self.rows:,} | {100 * self.share:g}% | {self.groups or ''} | {'yes' if warned else ''}"
+        positives = self.rows * self.share
+        few = positives < FEW_IN_CLASS or positives * (1 - self.roc_auc) < FEW_MISRANKED
+        warns = "yes" if few or (self.groups or FEW_GROUPS) < FEW_GROUPS else ""
+        return f"{self.rows:,} | {100 * self.share:g}% | {self.groups or ''} | {self.roc_auc:.3f} | {warns}"
 
 
 SETTINGS = [
     *(Setting(rows, share) for rows in (200, 2000, 200_000) for share in (0.5, 0.05, 0.002)),
     *(Setting(2000, 0.5, groups) for groups in (10, 50)),
+    *(Setting(2000, 0.1, shift=shift) for shift in (2.0, 3.3, 4.4)),
 ]
 
 
 def true_values(setting: Setting) -> dict[str, float]:
-    share, (score, step) = setting.share, np.linspace(-9, 11, 20_001, retstep=True)
-    positives, negatives = (np.exp(-((score - mean) ** 2) / 2) * step / np.sqrt(2 * np.pi) for mean in (SHIFT, 0))
-    precision = share * ndtr(SHIFT - score) / (share * ndtr(SHIFT - score) + (1 - share) * ndtr(-score))
-    probability, recall = setting.probability(score), ndtr(SHIFT - setting.threshold)
+    share, shift, (score, step) = setting.share, setting.shift, np.linspace(-9, 11, 20_001, retstep=True)
+    positives, negatives = (np.exp(-((score - mean) ** 2) / 2) * step / np.sqrt(2 * np.pi) for mean in (shift, 0))
+    precision = share * ndtr(shift - score) / (share * ndtr(shift - score) + (1 - share) * ndtr(-score))
+    probability, recall = setting.probability(score), ndtr(shift - setting.threshold)
     return dict.fromkeys(("bep", "f1", "precision", "recall"), recall) | {
         "average_precision": positives @ precision,
-        "roc_auc": ndtr(SHIFT / np.sqrt(2)),
+        "roc_auc": setting.roc_auc,
         "accuracy": 1 - 2 * share * (1 - recall),
         "log_loss": -share * positives @ np.log(probability) - (1 - share) * negatives @ np.log1p(-probability),
     }
@@ -73,7 +81,7 @@ def simulated(setting: Setting, rng: np.random.Generator) -> LocalRows:
         noise = np.sqrt(0.5) * (shared + rng.normal(size=setting.rows))
         if group is not None:
             noise = np.sqrt(0.9) * noise + np.sqrt(0.1) * rng.normal(size=(setting.groups, 2))[group, y]
-        score = SHIFT * y + noise
+        score = setting.shift * y + noise
         models[name] = Predictions((score >= setting.threshold).astype(np.int8), setting.probability(score))
     return LocalRows(
         Sample(Outline("binary", ("a", "b"), ("0", "1"), grouped=group is not None), y, models, key, group)
@@ -110,7 +118,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--trials", type=int, default=1000, help="per setting; half as many at 200,000 rows")
     most = parser.parse_args().trials
-    print("| Rows | Positives | Groups | Warns |", " | ".join(q.metric.label for q in QUANTITIES), "|")
+    print("| Rows | Positives | Groups | True AUC | Warns |", " | ".join(q.metric.label for q in QUANTITIES), "|")
     for setting in SETTINGS:
         trials = most // 2 if setting.rows > 2000 else most
         counts = tallied(setting, trials)

@@ -92,6 +92,19 @@ def test_few_positives_or_groups_bring_a_warning(rows, groups, codes):
     assert {warning.code for warning in results.warnings} == codes
 
 
+@pytest.mark.parametrize("scheme", ["holdout", "bootstrap"])
+def test_a_roc_auc_that_rests_on_few_misranked_rows_brings_a_warning(scheme):
+    frame = scored(2000, fair=1, sharp=1.9, upside_down=-1.9)
+    misranked = {name: frame.y.sum() * (1 - roc_auc_score(frame.y, frame[name])) for name in ("fair", "sharp")}
+    assert misranked["sharp"] < 10 < misranked["fair"]
+    models, validation = ["fair", "sharp", "upside_down"], {"scheme": scheme}
+    found = evaluated(frame, models, metrics=["roc_auc"], validation=validation).warnings
+    (message,) = [warning.message for warning in found if warning.code == "few_misranked"]
+    assert message.startswith("ROC AUC rests on few misranked rows for sharp and upside_down,")
+    assert not evaluated(frame, ["sharp"], metrics=["roc_auc"], validation={"resamples": 0}).warnings
+    assert not evaluated(frame, ["sharp"], metrics=["f1"], validation=validation).warnings
+
+
 def test_splits_whose_joined_names_collide_are_refused():
     frame = scored(40, a=1).assign(first=["a/b", "a"] * 20, second=["c", "b/c"] * 20)
     validation = {"split": ["first", "second"]}
@@ -113,7 +126,7 @@ def test_noise_brings_a_warning_where_an_index_leaves_it_out(metric, warned):
 
 
 def test_a_verdict_in_a_thin_slice_brings_a_warning():
-    frame = scored(2000, old=0, new=2).assign(part=lambda f: np.where(f.id < 50, "thin", "rest"))
+    frame = scored(2000, old=0, new=1).assign(part=lambda f: np.where(f.id < 50, "thin", "rest"))
     (warning,) = evaluated(frame, ["old", "new"], metrics=["roc_auc"], slices=["part"]).warnings
     assert warning.message.startswith("Verdicts in the slice part: thin rest on under 30 rows of one class.")
 

@@ -90,7 +90,7 @@ def test_a_class_that_a_winner_gets_wrong_is_flagged():
 
 def test_metrics_that_disagree_are_set_side_by_side():
     # `ranker` orders the rows far better, but its threshold calls nearly every row positive.
-    frame = binary_frame({"ranker": 3, "decider": 1.5})
+    frame = binary_frame({"ranker": 3, "decider": 1.5}, rows=3000)
     frame[column(0)] = 0.5 + frame[column(0)] / 2
     watch = watch_list(binary(frame, {"ranker": 0, "decider": 0}, metrics=["roc_auc", "accuracy"]))
     assert watch == ["The metrics disagree: decider beats ranker on accuracy, but loses on ROC AUC."]

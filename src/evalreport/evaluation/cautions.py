@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evalreport.results import Comparison, DatasetSummary, Notice, SliceSize
+from evalreport.results import Comparison, DatasetSummary, MetricRecord, Notice, Record, SliceSize
 from evalreport.sample import Sample, Values, given
 from evalreport.tallies.rows import Rows, once_each
 
@@ -13,12 +13,18 @@ FEW_GROUPS = 30
 FEW_ROWS = 100
 # Slices are often small, so they are warned of only below this, and only where a verdict rests on them.
 FEW_IN_SLICE = 30
+# A ROC AUC's interval rests on the misranked share of the rarer class: its rows times the distance from 1.
+FEW_MISRANKED = 10
 
 _NARROW = "With so few, intervals run narrow and verdicts are less sure than they look."
 
 
-def cautions(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparison]) -> Iterator[Notice]:
-    found = [*_one_class(summary), *(_too_few(summary, rows, comparisons) if summary.resampled else ())]
+def cautions(
+    summary: DatasetSummary, rows: Rows, records: Sequence[Record], comparisons: Sequence[Comparison]
+) -> Iterator[Notice]:
+    found = list(_one_class(summary))
+    if summary.resampled:
+        found += [*_too_few(summary, rows, comparisons), *_near_perfect(summary, records)]
     return (Notice(code=code, message=message, dataset=summary.name) for code, message in found)
 
 
@@ -47,6 +53,24 @@ def _too_few(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparis
         where = thin[0] + (f" and {len(thin) - 1:,} more" if len(thin) > 1 else "")
         of = "rows" if summary.positive is None else "rows of one class"
         yield "thin_slices", f"Verdicts in the slice {where} rest on under {FEW_IN_SLICE} {of}. {_NARROW}"
+
+
+def _near_perfect(summary: DatasetSummary, records: Sequence[Record]) -> Iterator[tuple[str, str]]:
+    if summary.positive is None or (rarer := min(summary.class_rows)) < FEW_IN_CLASS:
+        return
+    models = [
+        record.model
+        for record in records
+        if isinstance(record, MetricRecord)
+        and (record.metric, record.basis, record.slice) == ("roc_auc", "overall", None)
+        and record.method in ("delong", "bootstrap")
+        and record.value is not None
+        and record.low is not None
+        and rarer * min(record.value, 1 - record.value) < FEW_MISRANKED
+    ]
+    if models:
+        whose = " and ".join(models) if len(models) <= 2 else f"{models[0]} and {len(models) - 1} more models"
+        yield "few_misranked", f"ROC AUC rests on few misranked rows for {whose}, so its intervals may run narrow."
 
 
 def _is_thin(size: SliceSize) -> bool:

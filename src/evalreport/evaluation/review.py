@@ -82,14 +82,15 @@ def review_dataset(
     comparisons = with_verdicts([c for part in found for c in part.comparisons], named, review.design.confidence)
     gates = sorted((gate for part in found for gate in part.gates), key=lambda gate: gate.position)
     summary = describe(name, opened, review.design, split_rows, list(chain.from_iterable(sizes)))
+    records = [record for part in found for record in part.records]
     return [
         summary,
-        *(record for part in found for record in part.records),
+        *records,
         *comparisons,
         *gates,
         *opened.files,
         *opened.notices,
-        *cautions(summary, rows, comparisons),
+        *cautions(summary, rows, records, comparisons),
     ]
 
 
