@@ -1,6 +1,7 @@
 """How closely a column of the dataset goes with the predictions, row by row."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -14,16 +15,17 @@ from evalreport.sample import Codes
 from evalreport.scaffold.profiles import FileProfile, IdColumns, Profile, sampled
 
 
-def agreement(
-    dataset: FileProfile, outputs: Mapping[FileProfile, Sequence[Profile]], ids: IdColumns, column: Profile
-) -> float:
-    """From 0 to 1, with the output that it agrees with best."""
-    found = [0.0]
-    for file, columns in outputs.items():
+def by_agreement(
+    dataset: FileProfile, outputs: Mapping[FileProfile, Sequence[Profile]], ids: IdColumns, columns: Sequence[Profile]
+) -> list[Profile]:
+    """The columns, first the one that agrees best with any output."""
+    best = dict.fromkeys(columns, 0.0)
+    for file, its_outputs in outputs.items():
         mine, theirs = _paired(dataset, file, ids)
-        if len(mine) and not column.is_list:
-            found += [_association(mine, column, theirs, output) for output in columns if not output.is_list]
-    return max(found)
+        for column, output in product(columns, its_outputs):
+            if len(mine) and not column.is_list and not output.is_list:
+                best[column] = max(best[column], _association(mine, column, theirs, output))
+    return sorted(columns, key=best.__getitem__, reverse=True)
 
 
 def _paired(dataset: FileProfile, file: FileProfile, ids: IdColumns) -> tuple[Table, Table]:

@@ -17,7 +17,7 @@ from evalreport.inputs.suspicions import named_after
 from evalreport.inputs.text import read_labels
 from evalreport.sample import INVALID
 from evalreport.scaffold import names
-from evalreport.scaffold.agreement import agreement
+from evalreport.scaffold.agreement import by_agreement
 from evalreport.scaffold.layout import Splitting, guess_ids, guess_splitting, split_columns, where_tested
 from evalreport.scaffold.models import Outputs, guess_models, stem
 from evalreport.scaffold.profiles import FileProfile, IdColumns, Profile
@@ -64,7 +64,7 @@ def propose(files: Sequence[FileProfile]) -> Proposal:
         )
     outputs = {file: list(filter(is_output, columns)) for file, columns in free.items()}
     elsewhere = [column for file in others for column in free[file]]
-    target = guess_target(dataset, free[dataset], elsewhere, partial(agreement, dataset, outputs, ids))
+    target = guess_target(dataset, free[dataset], elsewhere, partial(by_agreement, dataset, outputs, ids))
     splitting = guess_splitting(files, ids.get(dataset, ()))
     models = _models(target, dataset, free, splitting)
     used = {*target.columns, *(column for model in models for output in model.outputs for column in output.columns)}

@@ -28,7 +28,10 @@ class Target:
 
 
 def guess_target(
-    dataset: FileProfile, own: Sequence[Profile], elsewhere: Sequence[Profile], agreement: Callable[[Profile], float]
+    dataset: FileProfile,
+    own: Sequence[Profile],
+    elsewhere: Sequence[Profile],
+    break_tie: Callable[[Sequence[Profile]], list[Profile]],
 ) -> Target:
     """From the columns that have no role yet: the dataset's `own`, and those of the other files."""
     every = [*own, *elsewhere]
@@ -43,7 +46,7 @@ def guess_target(
     evidence = {column: _evidence(column, [other for other in every if other is not column]) for column in own}
     strongest = max(evidence.values(), default=())
     tied = [column for column in own if evidence[column] == strongest]
-    tied = sorted(tied, key=agreement, reverse=True) if len(tied) > 1 else tied
+    tied = break_tie(tied) if len(tied) > 1 else tied
     return replace(_with_task(dataset, tied[0], every), rivals=tuple(column.name for column in tied[1:]))
 
 
