@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from evalreport.inputs.findings import counted
 from evalreport.results import Comparison, DatasetSummary, MetricRecord, Notice, Record, SliceSize
 from evalreport.sample import Sample, Values, given
 from evalreport.tallies.rows import Rows, once_each
@@ -41,13 +42,16 @@ def _too_few(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparis
         count, name = min(rare)
         more = "one more class has" if len(rare) == 2 else f"{len(rare) - 1:,} more classes have"
         others = f", and {more} under {FEW_IN_CLASS}" if len(rare) > 1 else ""
-        yield "few_in_class", f"The class {name} has only {_counted(count, 'row')}{others}. {_NARROW}"
+        yield "few_in_class", f"The class {name} has only {counted(count, 'row', 'rows')}{others}. {_NARROW}"
     elif evaluated < FEW_ROWS:
-        yield "few_rows", f"The figures rest on only {_counted(evaluated, 'row')}. {_NARROW}"
+        yield "few_rows", f"The figures rest on only {counted(evaluated, 'row', 'rows')}. {_NARROW}"
     if summary.groups is not None and summary.groups < FEW_GROUPS:
-        yield "few_groups", f"The rows fall into only {_counted(summary.groups, 'group')}. {_NARROW}"
+        yield "few_groups", f"The rows fall into only {counted(summary.groups, 'group', 'groups')}. {_NARROW}"
     if summary.weighted and (effective := round(_effective_rows(rows))) < min(FEW_ROWS, evaluated / 2):
-        yield "uneven_weights", f"The weights are so uneven that they amount to {_counted(effective, 'row')}. {_NARROW}"
+        yield (
+            "uneven_weights",
+            f"The weights are so uneven that they amount to {counted(effective, 'row', 'rows')}. {_NARROW}",
+        )
     decided = {_named(c.slice) for c in comparisons if c.slice and c.verdict != "inconclusive"}
     if thin := [name for size in summary.slices if _is_thin(size) and (name := _named(size.slice)) in decided]:
         where = thin[0] + (f" and {len(thin) - 1:,} more" if len(thin) > 1 else "")
@@ -90,7 +94,3 @@ def _effective_rows(rows: Rows) -> float:
 
     total, squares = rows.reduce(sums)
     return float(total**2 / squares)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
