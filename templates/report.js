@@ -1,11 +1,21 @@
 "use strict";
 // The page is complete without this script. It adds sorting, the threshold slider and the place in the contents.
 
+// A cell's place in its column: a number, a text, or null for a cell with no value, which always sorts last.
 function sortKey(cell) {
-  const text = cell.textContent.trim();
-  if (!cell.classList.contains("num")) return text;
-  const number = text.replaceAll("−", "-").replaceAll(",", "").match(/-?\d+(\.\d+)?(e[-+]?\d+)?/);
-  return number ? Number(number[0]) : null;
+  if ("sort" in cell.dataset) return Number(cell.dataset.sort);
+  const text = cell.textContent.trim().replaceAll("−", "-");
+  if (cell.classList.contains("num")) {
+    const number = text.replaceAll(",", "").match(/-?\d+(\.\d+)?(e[-+]?\d+)?/);
+    // "< 0.001" comes before 0.001.
+    return number ? Number(number[0]) * (text.startsWith("<") ? 0.5 : 1) : null;
+  }
+  return text === "" ? null : /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text;
+}
+
+function compareKeys(a, b, collator) {
+  if (typeof a !== typeof b) return typeof a === "number" ? -1 : 1;
+  return typeof a === "number" ? a - b : collator.compare(a, b);
 }
 
 function makeSortable(table) {
@@ -29,7 +39,7 @@ function makeSortable(table) {
       const keyed = original.map((row) => ({ row, key: sortKey(row.cells[column]) }));
       keyed.sort(({ key: a }, { key: b }) => {
         if (a === null || b === null) return (a === null) - (b === null);
-        return sign * (typeof a === "number" ? a - b : collator.compare(a, b));
+        return sign * compareKeys(a, b, collator);
       });
       body.append(...keyed.map(({ row }) => row));
     });
@@ -63,8 +73,8 @@ function makeExplorer(explorer) {
   function move() {
     const stop = mirrored(slider.valueAsNumber);
     const point = at(stop);
-    const threshold = String(model().thresholds[stop]);
-    show("threshold", `≥ ${threshold.length > 12 ? model().thresholds[stop].toPrecision(8) : threshold}`);
+    const threshold = String((model().printed ?? model().thresholds)[stop]);
+    show("threshold", `≥ ${threshold}`);
     slider.setAttribute("aria-valuetext", threshold);
     for (const [name, value] of Object.entries(point.counts)) show(name, count.format(value));
     for (const [name, value] of Object.entries(point.rates)) show(name, value.toFixed(3));
@@ -89,6 +99,8 @@ function makeExplorer(explorer) {
 
   choice.addEventListener("change", choose);
   slider.addEventListener("input", move);
+  // After Back, a browser restores the controls without telling them.
+  addEventListener("pageshow", choose);
   choose();
   explorer.hidden = false;
 }

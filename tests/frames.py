@@ -36,3 +36,8 @@ def pick(records, **wanted):
     wanted = {"class_": None, "slice": None, "basis": "overall", "split": None} | wanted
     (found,) = [r for r in records if all(getattr(r, key, value) == value for key, value in wanted.items())]
     return found
+
+
+def warned(results):
+    """The warnings' messages by their codes."""
+    return {notice.code: notice.message for notice in results.warnings}

@@ -85,3 +85,18 @@ def test_a_gate_changes_no_other_result():
     keys = {"metrics": ["average_precision"], "frame": scored(30_000, old=0.5, new=1), "validation": {"resamples": 100}}
     plain, watched = gated(**keys), gated({"metric": "recall_at_fpr(0.001)", "beats": "old"}, **keys)
     assert (watched.metrics, watched.comparisons, watched.curves) == (plain.metrics, plain.comparisons, plain.curves)
+
+
+@pytest.mark.parametrize(
+    ("rule", "passed"),
+    [
+        ({"metric": "fpr", "max": 0.6}, False),
+        ({"metric": "precision", "min": 0.2}, False),
+        ({"metric": "accuracy", "min": 0.2}, False),
+        ({"metric": "recall", "min": 0.2}, None),
+    ],
+)
+def test_a_slice_needs_rows_of_the_class_that_the_metric_rests_on(rule, passed):
+    frame = pd.DataFrame({"y": [0] * 95 + [1] * 5, "p": 1, "region": "a"})
+    results = evaluated(frame, {"m": {"predicted": "p"}}, slices=["region"], gates=[rule | {"slices": True}])
+    assert pick(results.gates, slice={"region": "a"}).passed is passed

@@ -1,12 +1,14 @@
 import json
 from datetime import date, timedelta
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import evalreport
 from evalreport import history
-from tests.frames import scored, spec_for
+from evalreport.report.wording import watch_list
+from tests.frames import scored, spec_for, warned
 
 
 def night(folder, day, frame, gates=({"metric": "roc_auc", "max_drop": 0.02},), **keys):
@@ -112,3 +114,41 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
     stored.write_text(json.dumps(json.loads(stored.read_text()) | {"format": 2}))
     with pytest.raises(evalreport.Refusal, match="format 2"):
         night(tmp_path, 1, scored(m=1))
+
+
+def test_undefined_nights_take_no_place_in_the_window(tmp_path):
+    gates = [{"metric": "roc_auc", "max_drop": 0.02, "window": 2}]
+    frames = [scored(m=2), scored(m=2).assign(y=0), scored(m=2).assign(y=0), scored(m=0.1)]
+    *_, last = (night(tmp_path, day, frame, gates, positive=1) for day, frame in enumerate(frames))
+    assert last.gates[0].passed is False
+
+
+def test_a_slice_keeps_its_history_under_another_spelling(tmp_path):
+    keys = {"gates": [{"metric": "roc_auc", "max_drop": 0.02, "slices": True}], "slices": ["tier"]}
+    night(tmp_path, 0, scored(m=2).assign(tier="2"), **keys)
+    results = night(tmp_path, 1, scored(m=0.1).assign(tier="2.0"), **keys)
+    assert [gate.passed for gate in results.gates] == [False, False]
+
+
+def test_a_history_without_the_model_is_no_pass(tmp_path):
+    night(tmp_path, 0, scored(m=2))
+    spec = spec_for(scored(new=0.1), ["new"], history=str(tmp_path / "history"), metrics=["roc_auc"])
+    spec["gates"] = [{"metric": "roc_auc", "max_drop": 0.02}]
+    results = evalreport.evaluate(spec, variables={"today": "2026-01-02"})
+    assert results.gates[0].passed is None
+    assert "no roc_auc of new" in watch_list(results)[0]
+
+
+def test_a_slice_that_vanishes_fails_a_gate_on_rows_and_is_then_warned_of(tmp_path):
+    frame = scored(m=1).assign(region=lambda rows: np.where(rows.id < 100, "APAC", "EU"))
+    keys = {"gates": [{"metric": "rows", "min": 5, "slices": True}], "slices": ["region"]}
+    night(tmp_path, 0, frame, **keys)
+    second, third = (night(tmp_path, day, frame[100:], **keys) for day in (1, 2))
+    assert [(gate.slice, gate.value) for gate in second.gates if not gate.passed] == [({"region": "APAC"}, 0)]
+    assert third.passed and "APAC" in warned(third)["vanished_slice"]
+
+
+def test_bands_that_the_spec_no_longer_has_did_not_vanish(tmp_path):
+    gates = [{"metric": "rows", "min": 5, "slices": True}]
+    for day, edge in enumerate([100, 200]):
+        assert night(tmp_path, day, scored(m=1), gates, slices=[{"column": "id", "edges": [edge]}]).passed

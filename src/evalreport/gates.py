@@ -1,20 +1,27 @@
 """Holding values to the spec's gates. A gate that can't be evaluated fails."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from statistics import median
 from typing import get_args
 
+import numpy as np
+
 from evalreport.errors import did_you_mean
-from evalreport.history import Entry, key_of
+from evalreport.history import Entry, key_of, loose_slice
 from evalreport.inference.estimates import Assessment, Difference, Estimate, Quantity
 from evalreport.inference.verdicts import gain, outcome
+from evalreport.inputs.findings import counted, listed
 from evalreport.inputs.labels import Matcher
+from evalreport.inputs.slices import band_names
 from evalreport.metrics import Metric
-from evalreport.results import GateRecord, Rule, SliceSize
+from evalreport.results import GateRecord, Notice, Rule, Slice, SliceSize
 from evalreport.sample import INVALID
 from evalreport.spec.metric_choice import gate_metric
-from evalreport.spec.model import Gate, Spec
+from evalreport.spec.model import Gate, SliceBy, Spec
+from evalreport.tallies.rows import Rows, once_each
 
 Judgement = tuple[bool | None, str]
 
@@ -28,6 +35,7 @@ class Scope:
     classes: Sequence[str]
     # The values of ROW_COUNTS.
     counts: dict[str, int]
+    rows: Rows
     assess: Callable[[Quantity], Assessment]
 
 
@@ -59,7 +67,7 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
 
     label = metric.label if metric else f"number of {name.replace('_', ' ')}"
     rival = gate.beats or gate.not_worse_than
-    if metric and scope.slice and (shortfall := _too_small(gate, scope.slice)):
+    if metric and scope.slice and (shortfall := _too_small(gate, metric, model, scope.slice, scope.rows)):
         judgement: Judgement = None, f"Skipped: {shortfall}."
     elif found.value is None:
         judgement = _unevaluated(f"{label} is undefined", found.note)
@@ -68,8 +76,14 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
         judgement = _against_rival(gate, quantity.metric, rival, difference, confidence)
     elif rule == "max_drop":
         key = key_of(scope.dataset, model, name, class_, slice_)
-        earlier = [value for run in past[-gate.window :] if (value := run.value(key)) is not None]
-        judgement = _against_history(gate, metric, label, found, earlier)
+        # Runs that left the value undefined take no place in the window.
+        values = (value for run in reversed(past) if (value := run.value(key)) is not None)
+        if earlier := list(islice(values, gate.window)):
+            judgement = _against_history(gate, metric, label, found, earlier)
+        elif past:
+            judgement = None, f"Skipped: no kept run has a value of {label} to compare with."
+        else:
+            judgement = True, f"There is no history of {label} to compare with yet."
     else:
         judgement = _against_limit(gate, label, found, confidence)
     return GateRecord(
@@ -89,12 +103,64 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
     )
 
 
-def _too_small(gate: Gate, size: SliceSize) -> str | None:
-    if size.rows < gate.min_rows:
-        return f"the slice has {size.rows:,} of the {gate.min_rows:,} rows required"
-    if size.positives is not None and size.positives < gate.min_positives:
-        return f"the slice has {size.positives:,} of the {gate.min_positives:,} positives required"
+def _too_small(gate: Gate, metric: Metric, model: str, size: SliceSize, rows: Rows) -> str | None:
+    if size.rows < max(gate.min_rows, 1):
+        return f"the slice has {size.rows:,} of the {max(gate.min_rows, 1):,} rows required"
+    rests_on = metric.declared.rests_on
+    if size.positives is None or rests_on == "rows":
+        return None
+    classes = {"positives": size.positives, "negatives": size.rows - size.positives}
+    kinds = {"both": tuple(classes), "flagged": ("positives",), "unflagged": ("negatives",)}.get(rests_on, (rests_on,))
+    kind = min(kinds, key=classes.__getitem__)
+    # Many false alarms say enough about precision, however few the positives are.
+    predicted = _predicted_rows(rows, model, int(rests_on == "flagged")) if "flagged" in rests_on else 0
+    if max(classes[kind], predicted) < gate.min_positives:
+        return f"the slice has {classes[kind]:,} of the {gate.min_positives:,} {kind} required"
     return None
+
+
+def _predicted_rows(rows: Rows, model: str, class_: int) -> int:
+    return rows.reduce(lambda sample: int(np.count_nonzero(once_each(sample).predictions[model].predicted == class_)))
+
+
+def vanished_slices(spec: Spec, dataset: str, present: Sequence[SliceSize], runs: Sequence[Entry]) -> list[SliceSize]:
+    """The slices that these runs had and that now have no row, if a gate holds in slices."""
+    if not any(gate.slices and gate.dataset in (None, dataset) for gate in spec.gates):
+        return []
+    known = {loose_slice(size.slice) for size in present}
+    earlier = {loose_slice(values): values for run in runs for values in run.slices(dataset)}
+    return [
+        SliceSize(slice=values, rows=0)
+        for key, values in earlier.items()
+        if key not in known and any(_could_hold(by, values) for by in spec.slices)
+    ]
+
+
+def _could_hold(by: SliceBy, values: Slice) -> bool:
+    """False for a slice of columns or edges that the spec no longer has."""
+    return set(by.columns) == set(values) and (not by.edges or values[by.columns[0]] in band_names(by))
+
+
+def history_notices(
+    spec: Spec, dataset: str, gates: Sequence[GateRecord], present: Sequence[SliceSize], past: Sequence[Entry]
+) -> Iterator[Notice]:
+    """What gates could not see for want of history, or of rows that earlier runs had."""
+    unchecked = defaultdict(list)
+    for gate in gates:
+        if gate.rule == "max_drop" and gate.passed is None and "no kept run" in gate.detail:
+            unchecked[gate.model, gate.metric].append(gate.slice)
+    for (model, metric), places in unchecked.items():
+        where = "" if None in places else f" in {counted(len(places), 'slice', 'slices')}"
+        message = (
+            f"The history holds no {metric} of {model}{where}, so `max_drop` checked nothing there. "
+            "Was a model, dataset or slice renamed?"
+        )
+        yield Notice(code="gate_without_history", message=message, dataset=dataset, model=model)
+    window = max((gate.window for gate in spec.gates), default=1)
+    if gone := vanished_slices(spec, dataset, present, past[-window:]):
+        names = listed([", ".join(f"{column}: {value}" for column, value in size.slice.items()) for size in gone], 3)
+        message = f"Recent runs had rows in the slice {names}, and this one has none."
+        yield Notice(code="vanished_slice", message=message, dataset=dataset)
 
 
 def _unevaluated(what: str, why: str | None) -> Judgement:
@@ -134,8 +200,6 @@ def _against_rival(gate: Gate, metric: Metric, rival: str, found: Difference, co
 
 def _against_history(gate: Gate, metric: Metric | None, label: str, found: Estimate, earlier: list[float]) -> Judgement:
     assert found.value is not None and gate.max_drop is not None
-    if not earlier:
-        return True, f"There is no history of {label} to compare with yet."
     merit = metric.merit if metric else (lambda rows: rows if gate.metric == "rows" else -rows)
     usual = median(map(abs, earlier) if metric and metric.declared.better == "nearer_zero" else earlier)
     drop = merit(usual) - merit(found.value)

@@ -2,7 +2,8 @@
 
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +13,7 @@ from pydantic import ValidationError
 
 from evalreport.errors import Refusal
 from evalreport.files import holding, staged
+from evalreport.inputs.labels import meaning
 from evalreport.results import FORMAT, GateRecord, MetricRecord, Notice, Record, Results, Slice, Trend, TrendPoint
 from evalreport.stored import NewerFormat, read_results, read_versioned
 
@@ -29,6 +31,15 @@ def key_of(dataset: str, model: str, metric: str, class_: str | None = None, sli
     return dataset, model, metric, class_, tuple(sorted(slice_.items())) if slice_ else None
 
 
+def loose_slice(values: Slice | Iterable[tuple[str, str]]) -> frozenset[tuple[str, object]]:
+    """A slice whatever its spelling: one blank turns a night's `2` into `2.0`."""
+    return frozenset((column, meaning(value)) for column, value in dict(values).items())
+
+
+def _loose(key: Key) -> tuple[object, ...]:
+    return *key[:3], key[3] and meaning(key[3]), key[4] and loose_slice(key[4])
+
+
 class Summary(Record):
     """What trends and gates need of a run, so that a year of runs reads quickly."""
 
@@ -40,6 +51,8 @@ class Summary(Record):
     fingerprints: dict[str, str]
     # The headline values, and whatever a gate looked at.
     values: list[tuple[Key, Figures]]
+    # By dataset. None in a summary that leaves them to results.json.
+    slices: dict[str, list[Slice]] | None = None
     # The size of the results.json beside it, which shows whether that is still whole.
     results_bytes: int = 0
 
@@ -56,16 +69,32 @@ class Entry:
         return dict(self.summary.values)
 
     @cached_property
-    def _all_values(self) -> dict[Key, Figures]:
+    def _results(self) -> Results | None:
         try:
-            return _figures(read_results(self.folder / _RESULTS), headline_only=False)
+            return read_results(self.folder / _RESULTS)
         except Refusal:
-            return {}
+            return None
+
+    @cached_property
+    def _all_values(self) -> dict[Key, Figures]:
+        return _figures(self._results, headline_only=False) if self._results else {}
+
+    @cached_property
+    def _by_meaning(self) -> dict[tuple[object, ...], Figures]:
+        """Without the keys that several spellings share, such as `1.1` and `1.10`."""
+        uses = Counter(map(_loose, self._all_values))
+        return {_loose(key): figures for key, figures in self._all_values.items() if uses[_loose(key)] == 1}
 
     def value(self, key: Key) -> float | None:
         """Slices and classes that no gate watched back then are looked up in the full results."""
-        source = self.values if key in self.values or key[3:] == (None, None) else self._all_values
-        return source[key][0] if key in source else None
+        figures = self.values.get(key)
+        if figures is None and key[3:] != (None, None):
+            figures = self._all_values.get(key) or self._by_meaning.get(_loose(key))
+        return figures[0] if figures else None
+
+    def slices(self, dataset: str) -> list[Slice]:
+        summary = summarise(self._results) if self.summary.slices is None and self._results else self.summary
+        return (summary.slices or {}).get(dataset, [])
 
 
 def summarise(results: Results) -> Summary:
@@ -76,6 +105,7 @@ def summarise(results: Results) -> Summary:
         passed=results.passed,
         fingerprints={dataset.name: dataset.fingerprint for dataset in results.datasets},
         values=list(_figures(results, headline_only=True).items()),
+        slices={dataset.name: [size.slice for size in dataset.slices] for dataset in results.datasets},
     )
 
 

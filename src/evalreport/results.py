@@ -116,6 +116,8 @@ class Stops(Record):
     """Observed scores, highest first, with the exact (weighted) counts of the rows at or above each."""
 
     thresholds: list[float]
+    # Shorter numbers that flag the same rows.
+    printed_thresholds: list[float] | None = None
     tp: list[float]
     fp: list[float]
     positives: float
@@ -140,6 +142,7 @@ class Curve(Record):
     average_precision: float
     bep: float
     bep_threshold: float | None = None
+    printed_bep_threshold: float | None = None
     # The share of positives: the precision of guessing.
     chance: float
     stops: Stops | None = None
@@ -166,6 +169,8 @@ class OperatingPoint(Record):
     rule: Literal["spec", "bep", "best_f1", "youden", "cost"]
     # None where the labels came from a `predicted` column.
     threshold: float | None
+    # A shorter number that flags the same rows.
+    printed_threshold: float | None = None
     # For `cost`: how many false positives one false negative is worth.
     cost_ratio: float | None = None
     tp: float

@@ -12,7 +12,10 @@ import pytest
 
 import evalreport
 from evalreport.cluster import connection, workers
-from evalreport.errors import Refusal
+from evalreport.cluster.connection import connect
+from evalreport.cluster.graph import Graph
+from evalreport.errors import Failure, Refusal
+from evalreport.progress import silent
 from tests.cluster.files import spec_of
 
 MODELS = {"m": {"predicted": "p"}}
@@ -90,3 +93,19 @@ def test_local_listens_on_loopback_only(project, monkeypatch):
     assert dict(os.environ) == environment
     assert listening
     assert all(ipaddress.ip_address(address).is_loopback for address in listening)
+
+
+def test_a_worker_that_joins_late_must_have_the_same_version(scheduler):
+    def pretend(version):
+        from evalreport.cluster import graph, versions
+
+        graph.own_version = (lambda: version) if version else versions.own_version
+
+    with connect(scheduler, silent) as workers:
+        workers.client.run(pretend, "0.0.1")
+        try:
+            graph = Graph()
+            with pytest.raises(Failure, match=r"evalreport 0\.0\.1 on a worker"):
+                workers.compute(graph, graph.call(abs, -1))
+        finally:
+            workers.client.run(pretend, None)

@@ -142,7 +142,7 @@ def test_friedman_and_nemenyi_across_datasets():
 def test_wilcoxon_for_two_models():
     errors, found = across("ab")
     assert (found.test, found.critical_difference) == ("wilcoxon", None)
-    assert (found.statistic, found.p_value) == pytest.approx(tuple(stats.wilcoxon(*errors.T)))
+    assert (found.statistic, found.p_value) == pytest.approx(tuple(stats.wilcoxon(*errors.T, zero_method="zsplit")))
 
 
 def test_632_plus_of_exact_match_pairs_every_true_set_with_every_predicted_one():

@@ -39,7 +39,11 @@ def test_averages_match_scikit_learn_with_junk_labels_and_an_absent_class(averag
     sample.predictions["a"].predicted[::7] = -1
     y, predicted = sample.target, sample.predictions["a"].predicted
     wanted = sk.precision_recall_fscore_support(
-        y, predicted, labels=[0, 2, 3], average=average, sample_weight=sample.weight
+        y,
+        predicted,
+        labels=[0, 1, 2, 3] if average == "micro" else [0, 2, 3],
+        average=average,
+        sample_weight=sample.weight,
     )
     found = [value(sample, f"{name}_{average}") for name in ("precision", "recall", "f1")]
     assert found == pytest.approx(wanted[:3])

@@ -4,13 +4,13 @@ import json
 import resource
 import subprocess
 import sys
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from evalreport.outputs.folder import publish
-from evalreport.outputs.formats import OUTPUTS
 from tests.project import ROWS, SPEC
 
 # Publishes over an earlier run in folder 1, 2, 3..., with a real SIGKILL before the first, second, third... file step.
@@ -36,7 +36,16 @@ for last in itertools.count(1):
 
 
 def outputs_of(run):
-    return {output.name: output.signature + f" {run}".encode() for output in OUTPUTS.values()}
+    """The least that passes for each of evalreport's files."""
+    marks = {
+        "report.html": b'<meta name="generator" content="evalreport">',
+        "report.pdf": b"%PDF stream\n" + zlib.compress(b'CreatorTool="evalreport"'),
+        "results.json": b'"provenance": "evalreport":',
+        "metrics.csv": b"dataset,model,metric,class,slice,basis",
+        "summary.md": b"Written by evalreport",
+        "junit.xml": b'<testsuites name="evalreport"',
+    }
+    return {name: mark + f" {run}".encode() for name, mark in marks.items()}
 
 
 def test_a_kill_at_any_step_mixes_nothing_loses_nothing_and_blocks_nothing(project):
@@ -112,3 +121,19 @@ def test_an_output_never_replaces_or_joins_an_input(project, path):
     assert ended.code == 2
     assert "would overwrite" in ended.err
     assert project.files() == {"metrics.csv": ROWS.encode()}
+
+
+@pytest.mark.parametrize(
+    "name", ["results.json", "metrics.csv", "report.html", "report.pdf", "summary.md", "junit.xml"]
+)
+def test_another_tools_file_is_not_replaced(project, name):
+    project.write(f"out/{name}", '%PDF {"epochs": 3}')
+    ended = project.run(formats="html,pdf,csv,md,junit")
+    assert (ended.code, project.files()) == (2, {name: b'%PDF {"epochs": 3}'})
+    assert name in ended.err
+
+
+def test_own_outputs_are_known_without_their_results(project):
+    project.run(formats="html,pdf,csv,md,junit")
+    (project.folder / "out/results.json").unlink()
+    assert project.run(formats="html,pdf,csv,md,junit").code == 0

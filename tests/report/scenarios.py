@@ -154,6 +154,9 @@ def hostile():
 
 
 SCENARIOS = {
+    "bands": lambda: binary(
+        binary_frame().assign(x=np.arange(600) % 40 - 20), slices=[{"column": "x", "edges": [-10, -2, 5]}]
+    ),
     "binary": lambda: binary(slices=["region"]),
     "one model": lambda: binary(names={"only": 1.5}, slices=["region"]),
     "twelve models": lambda: binary(names=LONG_NAMES, metrics=["roc_auc", "f1", "log_loss"]),

@@ -1,3 +1,5 @@
+import math
+import re
 import shutil
 from contextlib import contextmanager
 from functools import cache
@@ -55,7 +57,7 @@ def test_the_slider_shows_the_counts_of_the_rows_at_each_threshold(opened):
         page.get_by_role("combobox").select_option("other")
         for position in ("0", "57", slider.get_attribute("max")):
             slider.fill(position)
-            flagged = frame[column(2)] >= float(slider.get_attribute("aria-valuetext"))
+            flagged = frame[column(2)] >= float(reading(page, "threshold").removeprefix("≥ "))
             tp, fp = (flagged & positive).sum(), (flagged & ~positive).sum()
             assert [int(reading(page, cell)) for cell in ("tp", "fp", "fn", "tn")] == [tp, fp, 180 - tp, 420 - fp]
             assert float(reading(page, "precision")) == pytest.approx(tp / (tp + fp), abs=5e-4)
@@ -111,3 +113,34 @@ def test_hostile_names_are_shown_and_never_run(opened):
     with opened("hostile") as page:
         assert page.title() == page.locator("h1").inner_text() == HOSTILE[0]
         assert HOSTILE[3] in page.locator(".model").all_inner_texts()
+
+
+def test_after_back_the_counts_are_those_of_the_model_named(opened):
+    with opened("binary") as page:
+        # A browser that restores a form changes its controls, and then fires only this event.
+        page.evaluate("document.querySelector('select').selectedIndex = 0; dispatchEvent(new Event('pageshow'))")
+        frame = binary_frame()
+        assert int(reading(page, "tp")) == (frame[column(0)][frame.y == 1] >= 0.5).sum()
+
+
+_SORTED_COLUMNS = """tables => tables.flatMap(table => [...table.querySelectorAll("th button")].map(button => {
+    button.click();
+    const column = button.parentElement.cellIndex;
+    return [button.textContent, [...table.tBodies[0].rows].map(row => row.cells[column].textContent.trim())];
+}))"""
+
+
+def test_every_column_sorts(opened):
+    with opened("bands") as page:
+        columns = page.eval_on_selector_all("table.sortable", _SORTED_COLUMNS)
+    assert {"Difference", "Holm\xa0p", "Threshold", "Verdict"} <= {heading for heading, _ in columns}
+    for heading, cells in columns:
+        numbers = [re.match(r"(< )?[▲▼+]?(-?[\d.]+)", cell.replace("−", "-").replace(",", "")) for cell in cells]
+        if heading == "Slice":
+            bands = [cell.removeprefix("x: ") for cell in dict.fromkeys(cells)]
+            assert bands == ["< -10", "[-10, -2)", "[-2, 5)", ">= 5"]
+        elif any(numbers):
+            keys = [float(number[2]) - 1e-9 * bool(number[1]) if number else math.inf for number in numbers]
+            assert keys == sorted(keys), heading
+        else:
+            assert cells == sorted(cells, key=lambda cell: (not cell, cell.casefold())), heading

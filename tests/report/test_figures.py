@@ -1,7 +1,9 @@
 import base64
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from xml.etree import ElementTree
 
+import matplotlib
 import matplotlib as mpl
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from evalreport.report.figures.ranks import cliques
 from evalreport.report.figures.text import distinctive, shortened
 from evalreport.report.styles import STYLES
 from evalreport.results import Ranking
-from tests.report.scenarios import HOSTILE, scenario
+from tests.report.scenarios import HOSTILE, scenario, with_look
 
 
 def texts(source):
@@ -37,7 +39,7 @@ def test_labels_move_only_as_far_as_they_must():
 @pytest.mark.parametrize("wide", [True, False])
 @pytest.mark.parametrize("bep", [0.0, 0.611, 0.97, 1.0])
 def test_twelve_equal_break_even_points_get_labels_that_do_not_overlap(bep, wide):
-    curve = scenario("one model").curves[0].model_copy(update={"bep": bep, "bep_threshold": 0.25})
+    curve = scenario("one model").curves[0].model_copy(update={"bep": bep, "printed_bep_threshold": 0.25})
     labels = [t for t in texts(Gallery()("precision_recall", [curve] * 12, STYLES, wide=wide)) if "BEP" in t.text]
     assert [label.text for label in labels] == [f"BEP {bep:.3f} at 0.25"] * 12
     heights = sorted(float(label.get("y")) for label in labels)
@@ -81,3 +83,12 @@ def test_figures_neither_read_nor_change_the_users_matplotlib_settings():
 
 def test_models_differ_in_colour_and_in_dashes():
     assert len({style.colour for style in STYLES}) == len({style.dashes for style in STYLES}) == 12
+
+
+def test_reports_drawn_in_threads_equal_one_drawn_alone():
+    results = with_look(scenario("binary"), sections=["pr"])
+    settings = dict(matplotlib.rcParams)
+    with ThreadPoolExecutor(3) as pool:
+        pages = set(pool.map(lambda _: render(results).html, range(3)))
+    assert pages == {render(results).html}
+    assert dict(matplotlib.rcParams) == settings

@@ -11,6 +11,7 @@ from tests.report.pages import report, sections, words
 from tests.report.scenarios import HOSTILE, SCENARIOS, scenario, with_look
 
 SAYS = {
+    "bands": ["x: [-10, -2)"],
     "binary": [
         "The curve of new encloses those of old and other",
         "tuned on this data",

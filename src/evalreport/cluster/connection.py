@@ -5,13 +5,12 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from importlib.metadata import version
-from typing import Any
 
 import dask.config
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 
+from evalreport.cluster.versions import check_versions
 from evalreport.cluster.workers import Workers
 from evalreport.errors import Failure, Problem, Refusal
 from evalreport.progress import Progress
@@ -31,7 +30,7 @@ def connect(scheduler: str, progress: Progress) -> Iterator[Workers]:
         stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}))
         address = stack.enter_context(local_cluster(CPU_COUNT)).scheduler_address if scheduler == "local" else scheduler
         client = stack.enter_context(_client(address))
-        _check_versions(client)
+        check_versions(client)
         yield Workers(client, progress)
 
 
@@ -83,18 +82,3 @@ def _client(address: str) -> Client:
     # The half-made client takes a lock of Dask's when it is collected. Left to chance, that can stall a later start.
     gc.collect()
     raise error
-
-
-def _check_versions(client: Any) -> None:
-    """Another version might count differently without failing."""
-    own = version("evalreport")
-    found = client.run(version, "evalreport", on_error="return")
-    try:
-        found["the scheduler"] = client.run_on_scheduler(version, "evalreport")
-    except ImportError as error:
-        found["the scheduler"] = error
-    for machine, theirs in found.items():
-        # Any other answer is that of a worker which has just died, and its work goes to the others.
-        if isinstance(theirs, str | ImportError) and theirs != own:
-            has = f"evalreport {theirs}" if isinstance(theirs, str) else "no evalreport"
-            raise Failure(f'There is {has} on {machine}. Install "evalreport[cluster]=={own}" on the whole cluster.')

@@ -12,6 +12,9 @@ import cloudpickle  # type: ignore[import-untyped]
 from dask.sizeof import sizeof
 from dask.task_spec import Task, TaskRef
 
+from evalreport.cluster.versions import own_version, wrong_version
+from evalreport.errors import Failure
+
 Item = TypeVar("Item")
 # A value on the workers: the result of a call in a graph, or a future.
 Remote = TaskRef
@@ -58,7 +61,7 @@ class Graph:
     def call(self, function: Callable[..., Any], *arguments: Any) -> Remote:
         """The function gets the value of each remote argument."""
         key = (f"{function.__name__.strip('_')}-{self._token}", len(self.tasks))
-        self.tasks[key] = Task(key, _run, function, *arguments)
+        self.tasks[key] = Task(key, _run_as, own_version(), function, *arguments)
         return TaskRef(key)
 
     def share(self, value: Any) -> Remote | _Packed:
@@ -81,7 +84,10 @@ def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _run(function: Callable[..., Any], *arguments: Any) -> Held:
+def _run_as(expected: str, function: Callable[..., Any], *arguments: Any) -> Held:
+    """The version is checked with each call, since a worker may join at any time."""
+    if own_version() != expected:
+        raise Failure(wrong_version(own_version(), "a worker", expected))
     return Held(function(*(each.value if isinstance(each, Held | _Packed) else each for each in arguments)))
 
 

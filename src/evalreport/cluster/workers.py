@@ -11,6 +11,7 @@ from distributed import KilledWorker
 from distributed.comm.core import CommClosedError
 
 from evalreport.cluster.graph import Graph, Remote
+from evalreport.cluster.versions import check_versions
 from evalreport.errors import Failure
 from evalreport.progress import Progress
 
@@ -36,6 +37,9 @@ class Workers:
         """The values, once all are ready. With a `stage`, the wait is shown as progress."""
         with _explained():
             self._wait(futures, stage)
+            if any(future.status == "error" for future in futures):
+                # A worker that joined late with another version may not even have unpacked its work.
+                check_versions(self.client)
             return [held.value for held in self.client.gather(list(futures))]
 
     def compute(self, graph: Graph, wanted: Remote) -> Any:

@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from evalreport.inputs.findings import counted
 from evalreport.results import Comparison, DatasetSummary, MetricRecord, Notice, Record, SliceSize
-from evalreport.sample import Sample, Values, given
-from evalreport.tallies.rows import Rows, once_each
+from evalreport.tallies.rows import Rows, effective_rows
 
 FEW_IN_CLASS = 100
 FEW_GROUPS = 30
@@ -47,7 +44,7 @@ def _too_few(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparis
         yield "few_rows", f"The figures rest on only {counted(evaluated, 'row', 'rows')}. {_NARROW}"
     if summary.groups is not None and summary.groups < FEW_GROUPS:
         yield "few_groups", f"The rows fall into only {counted(summary.groups, 'group', 'groups')}. {_NARROW}"
-    if summary.weighted and (effective := round(_effective_rows(rows))) < min(FEW_ROWS, evaluated / 2):
+    if summary.weighted and (effective := round(effective_rows(rows))) < min(FEW_ROWS, evaluated / 2):
         yield (
             "uneven_weights",
             f"The weights are so uneven that they amount to {counted(effective, 'row', 'rows')}. {_NARROW}",
@@ -83,14 +80,3 @@ def _is_thin(size: SliceSize) -> bool:
 
 def _named(slice_: dict[str, str]) -> str:
     return ", ".join(f"{column}: {value}" for column, value in slice_.items())
-
-
-def _effective_rows(rows: Rows) -> float:
-    """Kish's effective sample size."""
-
-    def sums(sample: Sample) -> Values:
-        weight = given(once_each(sample).weight)
-        return np.array([weight.sum(), weight @ weight])
-
-    total, squares = rows.reduce(sums)
-    return float(total**2 / squares)

@@ -14,7 +14,7 @@ from evalreport.inputs import Loaded
 from evalreport.metrics import Metric
 from evalreport.opened import Opened
 from evalreport.sample import Sample, given
-from evalreport.spec.metric_choice import gate_metric, lacking
+from evalreport.spec.metric_choice import gated_metrics, lacking
 from evalreport.spec.model import Spec
 from evalreport.splits.folds import assign_folds
 from evalreport.tallies.geometry import MOST_PAIRWISE_ROWS
@@ -45,10 +45,9 @@ def cuts_folds(spec: Spec, rows: Rows) -> bool:
 
 def check_fit(spec: Spec, name: str, rows: Rows, metrics: Sequence[Metric]) -> None:
     """Refuse what can only be seen with both the spec and the rows at hand."""
-    gated = [gate_metric(spec, index) for index, gate in enumerate(spec.gates) if gate.dataset in (None, name)]
     problems: list[Problem] = []
     count = rows.reduce(len)
-    for metric in dict.fromkeys(filter(None, [*metrics, *gated])):
+    for metric in dict.fromkeys([*metrics, *gated_metrics(spec, name)]):
         if metric.declared.needs_order and not rows.outline.ordered and len(rows.outline.classes) > 2:
             message = f"{metric.name} needs the classes in order, and those of {name!r} are not numbers."
             problems.append(spec.origin.problem(("metrics",), message, "List them from low to high under `classes`."))

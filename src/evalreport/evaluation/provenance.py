@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evalreport.metrics import Metric
 from evalreport.results import Definition, InputFile, Provenance
-from evalreport.spec.metric_choice import gate_metric
+from evalreport.spec.metric_choice import gated_metrics
 from evalreport.spec.model import Spec
 
 _ROW_COUNTS = {
@@ -41,8 +41,7 @@ def _portable(spec: Spec, file: InputFile) -> InputFile:
 
 
 def glossary(spec: Spec, metrics: Sequence[Metric]) -> list[Definition]:
-    gated = [metric for index in range(len(spec.gates)) if (metric := gate_metric(spec, index))]
-    named = dict.fromkeys([*metrics, *(metric.bare for metric in metrics), *gated])
+    named = dict.fromkeys([*metrics, *(metric.bare for metric in metrics), *gated_metrics(spec)])
     counts = [
         Definition.model_validate(
             {"name": name, "label": name.replace("_", " "), "meaning": meaning, "formula": "a count"}

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain
 
+import numpy as np
+
 from evalreport.evaluation.bases import other_bases
 from evalreport.evaluation.cautions import cautions
 from evalreport.evaluation.description import describe, slice_sizes
@@ -17,9 +19,10 @@ from evalreport.evaluation.preparation import (
     is_per_split,
 )
 from evalreport.evaluation.records import Place, against_baseline, comparison, metric_records
+from evalreport.evaluation.sanity import sanity_checks
 from evalreport.exhibits import EXHIBITS
 from evalreport.exhibits.subject import Subject
-from evalreport.gates import Scope, check_gates
+from evalreport.gates import Scope, check_gates, history_notices, vanished_slices
 from evalreport.history import Entry
 from evalreport.inference.estimates import Assessment, Design, Quantity
 from evalreport.inference.fixed import assess_fixed
@@ -29,9 +32,9 @@ from evalreport.metrics import Metric, resolve
 from evalreport.opened import Opened
 from evalreport.progress import Progress
 from evalreport.results import Comparison, GateRecord, Record, SliceSize, Verdict
-from evalreport.spec.metric_choice import gives
+from evalreport.spec.metric_choice import gated_metrics, gives
 from evalreport.spec.model import Spec
-from evalreport.tallies.rows import Rows, in_slice
+from evalreport.tallies.rows import Rows, in_slice, where
 
 _MOST_CLASSES_COMPARED = 100
 
@@ -80,8 +83,14 @@ def review_dataset(
 
     named = {metric.name: metric for each in metrics for metric in (each, each.bare)}
     comparisons = with_verdicts([c for part in found for c in part.comparisons], named, review.design.confidence)
-    gates = sorted((gate for part in found for gate in part.gates), key=lambda gate: gate.position)
     summary = describe(name, opened, review.design, split_rows, list(chain.from_iterable(sizes)))
+    gates = [gate for part in found for gate in part.gates]
+    for size in vanished_slices(spec, name, summary.slices, past[-1:]):
+        empty = where(rows, lambda sample: np.zeros(len(sample), bool))
+        assess = partial(assess_fixed, empty, review.design)
+        scope = Scope(name, size, rows.outline.classes, {"rows": 0}, empty, lambda quantity: assess([quantity]))  # noqa: B023
+        gates += check_gates(spec, scope, past)
+    gates.sort(key=lambda gate: gate.position)
     records = [record for part in found for record in part.records]
     return [
         summary,
@@ -90,6 +99,8 @@ def review_dataset(
         *gates,
         *opened.files,
         *opened.notices,
+        *history_notices(spec, name, gates, summary.slices, past),
+        *sanity_checks(spec, name, rows, [*metrics, *gated_metrics(spec, name)]),
         *cautions(summary, rows, records, comparisons),
     ]
 
@@ -151,7 +162,7 @@ def _overall(review: _Review, split_rows: Rows | None) -> _Found:
         *EXHIBITS[spec.task](subject),
     ]
     counts = {"rows": overall.rows, "dropped_rows": opened.account.dropped}
-    scope = Scope(review.name, None, place.classes, counts, _on_demand(rows, design, overall))
+    scope = Scope(review.name, None, place.classes, counts, rows, _on_demand(rows, design, overall))
     return _Found(records, comparisons, list(check_gates(spec, scope, review.past)))
 
 
@@ -166,7 +177,9 @@ def _invalid_rates(review: _Review) -> Iterator[Record]:
 def _in_slice(review: _Review, slicing: int, value: int, size: SliceSize) -> _Found:
     rows, place = in_slice(review.opened.rows, slicing, value), replace(review.place, slice=size.slice)
     assessment = _assess(rows, review.design, review.headline)
-    scope = Scope(review.name, size, place.classes, {"rows": size.rows}, _on_demand(rows, review.design, assessment))
+    scope = Scope(
+        review.name, size, place.classes, {"rows": size.rows}, rows, _on_demand(rows, review.design, assessment)
+    )
     return _Found(
         list(metric_records(place, assessment, review.headline)),
         against_baseline(place, assessment, review.headline, review.spec.baseline_model),

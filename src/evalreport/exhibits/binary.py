@@ -12,6 +12,7 @@ from evalreport.exhibits.calibration import reliability
 from evalreport.exhibits.dominance import Envelope, dominance, envelope_of
 from evalreport.exhibits.histograms import even_edges
 from evalreport.exhibits.subject import Subject
+from evalreport.exhibits.thresholds import printable_thresholds
 from evalreport.metrics import one_class
 from evalreport.results import Histogram, Notice, OperatingPoint, Record, ScoreDistribution
 from evalreport.tallies.labels import Labels
@@ -66,7 +67,8 @@ def _curve_and_points(subject: Subject, model: str, r: Ranking) -> Iterator[Reco
         tp, fp = float(r.tp[level]), float(r.fp[level])
         counts = {"tp": tp, "fp": fp, "tn": float(r.negatives) - fp, "fn": float(r.positives) - tp}
         place = {"dataset": subject.dataset, "model": model, "threshold": float(r.thresholds[level])}
-        return OperatingPoint.model_validate(place | counts | rule)
+        (printed,) = printable_thresholds(subject.rows, Scores(model), r.thresholds[[level]])
+        return OperatingPoint.model_validate(place | counts | rule | {"printed_threshold": printed})
 
     yield point(curves.break_even_level(r), rule="bep")
     yield point(int((r.tp / (r.flagged + r.positives)).argmax()), rule="best_f1")
@@ -86,9 +88,16 @@ def _curve_and_points(subject: Subject, model: str, r: Ranking) -> Iterator[Reco
     if subject.resamples and len(subject.models_with("ranking")) <= _MOST_MODELS_WITH_BANDS:
         roc_band, pr_band = bands_of(subject.rows, model, r, subject.resamples, subject.confidence)
     levels = curves.drawn_levels(r, curves.POINTS, marked)
-    stops = curves.stops_of(r, levels)
+    printed = printable_thresholds(subject.rows, Scores(model), r.thresholds[levels])
     yield curves.curve_of(
-        r, levels, dataset=subject.dataset, model=model, roc_band=roc_band, pr_band=pr_band, stops=stops
+        r,
+        levels,
+        dataset=subject.dataset,
+        model=model,
+        roc_band=roc_band,
+        pr_band=pr_band,
+        stops=curves.stops_of(r, levels, printed),
+        printed_bep_threshold=printed[int(np.searchsorted(levels, curves.break_even_level(r)))],
     )
 
 

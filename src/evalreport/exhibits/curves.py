@@ -72,8 +72,9 @@ def split_curves(rows: Rows | None, **identity: Any) -> Iterator[Curve]:
             yield small_curve(ranking, split=name, **identity)
 
 
-def stops_of(ranking: Ranking, levels: Codes) -> Stops:
+def stops_of(ranking: Ranking, levels: Codes, printed: list[float]) -> Stops:
     return Stops(
+        printed_thresholds=printed,
         thresholds=ranking.thresholds[levels].tolist(),
         tp=ranking.tp[levels].tolist(),
         fp=ranking.fp[levels].tolist(),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evalreport.inference.distributions import two_sided_p
 from evalreport.metrics import Metric
 from evalreport.results import MetricRecord, Ranking
 from evalreport.sample import Values
@@ -20,10 +21,8 @@ def rank_models(metric: Metric, records: Sequence[MetricRecord], confidence: flo
     complete = [dataset for dataset in datasets if all((dataset, model) in values for model in models)]
     if len(models) < 2 or len(complete) < FEWEST_DATASETS:
         return None
-    from scipy import stats
-
     merits = np.array([[values[dataset, model] for model in models] for dataset in complete])
-    ranks = stats.rankdata(-_rounded(merits), axis=1)
+    ranks = np.array([_mean_ranks(row) for row in -_rounded(merits)])
     statistic, p_value = _wilcoxon(merits) if len(models) == 2 else _friedman(ranks)
     left_out = len(datasets) - len(complete)
     return Ranking(
@@ -56,14 +55,33 @@ def _friedman(ranks: Values) -> tuple[float | None, float]:
 
 
 def _wilcoxon(merits: Values) -> tuple[float | None, float]:
-    from scipy import stats
-
+    """`merits` has shape (datasets, 2). A tied dataset keeps its rank, which is split between the two models."""
     first, second = _rounded(merits).T
     gaps = np.where(first == second, 0, _rounded(merits[:, 0] - merits[:, 1]))
     if not gaps.any():
         return None, 1.0
-    found = stats.wilcoxon(gaps)
-    return float(found.statistic), float(found.pvalue)
+    ranks = _mean_ranks(np.abs(gaps))
+    won, lost = ranks[gaps > 0].sum(), ranks[gaps < 0].sum()
+    statistic = float(min(won, lost) + ranks[gaps == 0].sum() / 2)
+    # Exact where SciPy's `wilcoxon` is, so that the two agree.
+    untied = gaps.all() and len(set(ranks)) == len(ranks)
+    if len(gaps) <= (50 if untied else 13):
+        return statistic, min(1.0, 2 * _chance_of_rank_sum(ranks[gaps != 0], min(won, lost)))
+    return statistic, two_sided_p(float(won - lost) / math.sqrt(ranks @ ranks))
+
+
+def _chance_of_rank_sum(ranks: Values, most: float) -> float:
+    """The chance that ranks picked by a coin sum to at most this. Doubled, every mean rank is a whole number."""
+    chances = np.ones(1)
+    for rank in np.rint(2 * ranks).astype(int):
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    return float(chances[: round(2 * most) + 1].sum())
+
+
+def _mean_ranks(values: Values) -> Values:
+    """From 1 for the lowest; ties share the mean of their places."""
+    _, level, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(ties) - (ties - 1) / 2)[level], np.float64)
 
 
 def _nemenyi(datasets: int, models: int, confidence: float) -> float:

@@ -51,10 +51,9 @@ def _own_tally(metric: Metric, labels: Labels) -> Labels | Confusion:
 def _value(metric: Metric, labels: Labels) -> Values:
     if metric.average is None:
         return metric(_own_tally(metric, labels))
-    occurs = labels.actual > 0
     if metric.average == "micro":
-        return metric(labels.confusion.pooled(occurs))
-    return over_classes(metric(labels.confusion), class_weights(metric.average, labels.actual, occurs))
+        return metric(labels.confusion.pooled())
+    return over_classes(metric(labels.confusion), class_weights(metric.average, labels.actual, labels.actual > 0))
 
 
 def _class_values(metric: Metric, classes: Codes, labels: Labels) -> Values:
@@ -66,8 +65,10 @@ def _overall(metric: Metric, stack: Values, labels: Labels, names: Sequence[str]
         tally, trials = _own_tally(metric, labels), metric.declared.trials
         one = measured(stack, partial(metric.why_undefined, tally))
         return replace(one, trials=float(trials(tally))) if trials else one
+    if metric.average == "micro":
+        return measured(stack, partial(metric.why_undefined, labels))
     occurs = labels.actual > 0
-    undefined = np.isnan(metric(labels.confusion)) & occurs & (metric.average != "micro")
+    undefined = np.isnan(metric(labels.confusion)) & occurs
     note = joined(
         about_classes(undefined, names, "undefined for {}, and counted as 0"),
         about_classes(~occurs & (labels.predicted > 0), names, "leaves out {}, predicted but not in the targets"),

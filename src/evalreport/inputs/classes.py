@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.inputs.findings import SHOWN, Findings, listed, quoted
-from evalreport.inputs.labels import Matcher, meaning, naturally, spellings
+from evalreport.inputs.labels import Matcher, is_number, meaning, naturally, spellings
 from evalreport.inputs.text import normalised
+from evalreport.metrics.catalog import resolve
 from evalreport.sample import INVALID
+from evalreport.spec.metric_choice import ROW_COUNTS
 from evalreport.spec.model import Spec
 
 MOST_CLASSES = 25_000
@@ -21,8 +23,19 @@ class Seen:
 
     file: str
     targets: Mapping[str, int]
-    # Needed only where the targets of a binary task hold nothing but the positive class.
+    # Read only where it can add a class: see `needs_predicted_labels`.
     predicted: Mapping[str, int]
+
+
+def needs_predicted_labels(spec: Spec, targets: Mapping[str, int]) -> bool:
+    """Whether predictions may name a class that no target has: a binary task's other class, or a grade."""
+    if spec.classes:
+        return False
+    if spec.task == "binary":
+        return len(spellings(targets)) <= 1
+    names = [*(spec.metrics or ()), *(gate.metric for gate in spec.gates if gate.metric not in ROW_COUNTS)]
+    ordinal = spec.task == "multiclass" and any(resolve(name, spec.task).declared.needs_order for name in names)
+    return ordinal and spec.invalid is None and all(map(is_number, targets))
 
 
 def binary_classes(spec: Spec, seen: Seen, findings: Findings) -> tuple[str, ...]:
@@ -49,7 +62,28 @@ def several_classes(spec: Spec, seen: Seen, findings: Findings) -> tuple[str, ..
     maps = (getattr(model, key) for model in spec.models.values() for key in ("predicted", "probability", "score"))
     match = Matcher(labels)
     unseen = [normalised(label) for by in maps if isinstance(by, dict) for label in by if match(label) == INVALID]
-    return naturally((*labels, *(same[0] for same in spellings(unseen))))
+    return naturally((*labels, *(same[0] for same in spellings([*unseen, *_predicted_grades(seen, findings)]))))
+
+
+def _predicted_grades(seen: Seen, findings: Findings) -> tuple[str, ...]:
+    """Numbers that are only predicted, with no more decimals than a target has. As invalid labels, a weighted kappa
+    would count them as far off as can be."""
+
+    def decimals(label: str) -> int:
+        return len(f"{meaning(label):f}".partition(".")[2].rstrip("0"))
+
+    unknown = [label for label in _merged(seen.predicted) if is_number(label)]
+    if not unknown:
+        return ()
+    match, most = Matcher(list(seen.targets)), max(map(decimals, seen.targets), default=0)
+    grades = naturally(label for label in unknown if match(label) == INVALID and decimals(label) <= most)
+    if grades:
+        message = (
+            f"No target has the predicted grade {listed(grades)}, which was taken as a class so that it has a place in "
+            "the order. List the grades in `classes` to settle it."
+        )
+        findings.notice("predicted_grades", message)
+    return grades
 
 
 def reference_clusters(spec: Spec, seen: Seen, findings: Findings) -> tuple[str, ...]:

@@ -34,6 +34,13 @@ class LabelLists:
         matrix[self.row_of_label[known], codes[known]] = True
         return matrix, ~known
 
+    @property
+    def are_vectors(self) -> bool:
+        """Whether all lists are equally long and hold only 0 and 1, as `[1, 0, 0]` does."""
+        lengths = np.unique(np.bincount(self.row_of_label))
+        lengths = lengths[lengths > 0]
+        return len(lengths) == 1 and lengths[0] > 1 and all(meaning(label) in (0, 1) for label in self.labels.counts())
+
     def rows_with(self, labels: Mask) -> Mask:
         return np.bincount(self.row_of_label[labels], minlength=self.rows) > 0
 
@@ -63,7 +70,11 @@ def read_label_lists(table: Table, name: str, separator: str | None, findings: F
     labels = labels_of(items)
     rows = np.repeat(np.arange(len(table)), to_numpy(pc.list_value_length(lists), np.int64))
     filled = ~labels.blank
-    return LabelLists(Labels(labels.codes[filled], labels.values), rows[filled], len(table))
+    found = LabelLists(Labels(labels.codes[filled], labels.values), rows[filled], len(table))
+    if found.are_vectors:
+        message = f"Column {quoted(name)} holds a 0 or 1 for each class, not the names of labels."
+        raise Refusal(Problem(message, "Save a column for each of the classes, or lists of their names.", table.name))
+    return found
 
 
 def read_flags(table: Table, names: list[str], findings: Findings) -> tuple[Mask, Mask]:

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from evalreport.errors import Refusal
 from evalreport.inputs.assembly import Assembled, Tables, assemble
+from evalreport.inputs.classes import needs_predicted_labels
 from evalreport.inputs.findings import Findings
-from evalreport.inputs.labels import spellings
 from evalreport.inputs.notices import review
 from evalreport.inputs.outline import Survey, decide_outline, survey
 from evalreport.inputs.plans import Plan
@@ -94,8 +94,7 @@ def _outline(spec: Spec, name: str, selection: Selection, sources: Sources, find
 
 
 def with_predicted_labels(spec: Spec, found: Survey, dataset: Table, tables: Tables) -> Survey:
-    """Where the targets of a binary task hold one class, the predictions may name the other."""
-    if spec.task == "binary" and not spec.classes and len(spellings(found.targets)) <= 1:
+    if needs_predicted_labels(spec, found.targets):
         predicted: Counter[str] = Counter()
         for model, columns in file_models(spec).items():
             if isinstance(columns.predicted, str):

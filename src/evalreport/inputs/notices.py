@@ -69,9 +69,24 @@ def review(spec: Spec, assembled: Assembled, plan: Plan | None, file: str, findi
     if repeats > 1 and account.paired_by != "id" and not spec.datasets[findings.dataset].id:
         message = "With no id, a row tested in several repeats counts as several rows. Give the dataset an `id`."
         findings.notice("repeats_without_id", message)
+    _mention_other_split_counts(spec, assembled.sample.outline, findings)
+
     if plan and len(plan.splits) > 1 and not spec.validation.split:
         message = (
             f"The plan has {len(plan.splits):,} splits, but `validation.split` is not set, so the predictions were "
             "read as fixed and not checked for leakage."
         )
         findings.notice("plan_unused", message)
+
+
+def _mention_other_split_counts(spec: Spec, outline: Outline, findings: Findings) -> None:
+    """A job that lost a fold's file leaves no other trace, where the dataset's rows went with it."""
+    validation, splits = spec.validation, outline.splits
+    repeats = len({split[:-1] for split in splits})
+    found: dict[str, float] = {"repeats": len(splits)}
+    if validation.scheme == "kfold":
+        found = {"repeats": repeats, "folds": len(splits) / max(repeats, 1)}
+    for key, count in found.items():
+        if splits and key in validation.model_fields_set and (asked := getattr(validation, key)) != count:
+            message = f"`validation.{key}` is {asked}, but the files hold {count:g}. Check that none was lost."
+            findings.notice("split_count", message)

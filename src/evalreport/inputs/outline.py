@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 
 from evalreport.errors import Problem, Refusal
 from evalreport.inputs.classes import Seen, column_classes
-from evalreport.inputs.findings import Findings, quoted
+from evalreport.inputs.findings import Findings, counted, listed, quoted
 from evalreport.inputs.labels import is_number, naturally_by_column
+from evalreport.inputs.numbers import is_blank_text
 from evalreport.inputs.roles import file_models
 from evalreport.inputs.slices import decide_slicing, read_slices
 from evalreport.inputs.table import Table
 from evalreport.inputs.tasks import TASKS
+from evalreport.inputs.text import is_list, read_labels
 from evalreport.sample import Outline
-from evalreport.spec.model import Spec
+from evalreport.spec.model import Dataset, Spec
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,9 @@ class Survey:
     file: str
     targets: Counter[str]
     slices: tuple[frozenset[tuple[str, ...]], ...]
-    # Needed only where the targets of a binary task hold nothing but the positive class.
+    # False where `label_separator` is set, and no target holds it.
+    has_separator: bool
+    # Read only where it can add a class.
     predicted: Counter[str] = field(default_factory=Counter)
     # Needed only where a dataset is assembled in parts: one assembled whole takes the splits that it finds.
     splits: frozenset[tuple[str, ...]] = frozenset()
@@ -33,6 +37,7 @@ class Survey:
             self.file,
             self.targets + other.targets,
             slices,
+            self.has_separator or other.has_separator,
             self.predicted + other.predicted,
             self.splits | other.splits,
         )
@@ -41,9 +46,17 @@ class Survey:
 def survey(spec: Spec, name: str, table: Table, findings: Findings) -> Survey:
     """Survey the lines that `where` keeps."""
     dataset, read = spec.datasets[name], TASKS[spec.task].labels
-    targets = Counter(read(table, dataset, findings).counts() if read and isinstance(dataset.target, str) else {})
+    labels = read(table, dataset, findings) if read and isinstance(dataset.target, str) else None
+    targets = Counter(labels.counts() if labels else {})
     del targets[""]
-    return Survey(table.name, targets, tuple(frozenset(read_slices(table, by, findings).values) for by in spec.slices))
+    slices = tuple(frozenset(read_slices(table, by, findings).values) for by in spec.slices)
+    return Survey(table.name, targets, slices, _has_separator(table, dataset))
+
+
+def _has_separator(table: Table, dataset: Dataset) -> bool:
+    if not (dataset.label_separator and isinstance(dataset.target, str)) or is_list(table[dataset.target]):
+        return True
+    return any(dataset.label_separator in text for text in read_labels(table, dataset.target).counts())
 
 
 def decide_outline(spec: Spec, name: str, found: Survey, findings: Findings) -> Outline:
@@ -60,6 +73,13 @@ def decide_outline(spec: Spec, name: str, found: Survey, findings: Findings) -> 
         classes = (
             task.classes(spec, Seen(found.file, found.targets, found.predicted), findings) if dataset.target else ()
         )
+    _mention_blank_lookalikes(spec, classes, found, findings)
+    if not found.has_separator:
+        message = (
+            f"No target holds the `label_separator` {quoted(str(dataset.label_separator))}, so each was read as a "
+            f"single label. The labels are {listed(classes, 5)}."
+        )
+        findings.notice("unused_separator", message)
     if len(slicings) < len(found.slices):
         raise findings.refusal()
     return Outline(
@@ -72,3 +92,16 @@ def decide_outline(spec: Spec, name: str, found: Survey, findings: Findings) -> 
         weighted=dataset.weight is not None,
         grouped=dataset.group is not None,
     )
+
+
+def _mention_blank_lookalikes(spec: Spec, classes: tuple[str, ...], found: Survey, findings: Findings) -> None:
+    """`NA` is Namibia to some, and a missing value to R. Listing it in `classes` or as `positive` settles that."""
+    doubtful = [label for label in classes if is_blank_text(label) and label != spec.positive]
+    for label in doubtful if not spec.classes else ():
+        # A lower-case `none` is a usual name for a class, and no tool's word for a blank.
+        if label != "none" and found.targets[label]:
+            message = (
+                f"The target {quoted(label)} ({counted(found.targets[label], 'row', 'rows')}) was read as a class, but "
+                "may mean a blank. If it is a class, list it in `classes`."
+            )
+            findings.notice("class_may_be_blank", message)

@@ -25,7 +25,7 @@ def read_slices(table: Table, by: SliceBy, findings: Findings) -> Crossing:
         bands = np.searchsorted(
             [in_precision_of(table, by.columns[0], edge) for edge in by.edges], values, side="right"
         )
-        return cross([Labels(np.where(np.isnan(values), len(by.edges) + 1, bands), _band_names(by))])
+        return cross([Labels(np.where(np.isnan(values), len(by.edges) + 1, bands), band_names(by))])
     columns = [read_labels(table, name) for name in by.columns]
     return cross([Labels(labels.codes, tuple(value or BLANK for value in labels.values)) for labels in columns])
 
@@ -37,13 +37,13 @@ def decide_slicing(spec: Spec, index: int, values: Collection[tuple[str, ...]], 
         remedy = "Cut numbers into bands with {column: NAME, edges: [...]}, or slice by a coarser column."
         raise Refusal(spec.origin.problem(("slices", index), message, remedy))
     if by.edges:
-        return Slicing(by.columns, tuple((band,) for band in _band_names(by) if (band,) in values))
+        return Slicing(by.columns, tuple((band,) for band in band_names(by) if (band,) in values))
     for at, column in enumerate(by.columns):
         _mention_lookalikes(column, {value[at] for value in values}, findings)
     return Slicing(by.columns, tuple(sorted(values, key=lambda row: [(v == BLANK, natural_key(v)) for v in row])))
 
 
-def _band_names(by: SliceBy) -> tuple[str, ...]:
+def band_names(by: SliceBy) -> tuple[str, ...]:
     edges = [str(float(edge)).removesuffix(".0") for edge in by.edges]
     return f"< {edges[0]}", *(f"[{low}, {high})" for low, high in pairwise(edges)), f">= {edges[-1]}", BLANK
 

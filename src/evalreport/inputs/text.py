@@ -65,9 +65,21 @@ def cells_as_text(column: Column) -> Column:
     text = column.cast(TEXT)
     if pa.types.is_floating(column.type):
         text = pc.replace_substring_regex(text, "^-?nan$", "")
+    elif pa.types.is_decimal(column.type):
+        text = _plain_decimals(column)
     elif pa.types.is_timestamp(column.type):
         text = pc.replace_substring_regex(text, r"( 00:00:00)(\.0+)?$|\.0+$", "")
     return pc.coalesce(text, scalar("")) if text.null_count else text
+
+
+def _plain_decimals(column: Column) -> Column:
+    """Arrow writes a small decimal with an exponent, so that 0 becomes `0E-10`."""
+    column = whole(column)
+    text = column.cast(TEXT)
+    small = to_mask(pc.match_substring(text, "E"))
+    written = [f"{number:f}" for number in take(column, np.flatnonzero(small)).to_pylist()]
+    text = pc.replace_with_mask(text, from_numpy(small), from_texts(written))
+    return pc.replace_substring_regex(text, r"\.0+$|(\.\d*[1-9])0+$", r"\1")
 
 
 def clean_text(column: Column) -> Column:

@@ -48,7 +48,10 @@ def describe_rule(name: str, rule: tuple[str, ...] | Range) -> str:
 
 
 def _among(table: Table, name: str, asked: tuple[str, ...], findings: Findings) -> Mask:
-    """`eu` finds `EU`, and `1.10` finds `1.1`, only where the column lacks the spelling that was asked for."""
+    """`eu` finds `EU`, and `1.10` finds `1.1`, only where the column lacks the spelling that was asked for.
+
+    A date finds every time of that day.
+    """
     labels = read_labels(table, name)
     exact = {_spelling(value) for value in asked} | ({""} if BLANK in asked else set())
     lacking = {meaning(value): value for value in exact - set(map(_spelling, labels.values))}
@@ -58,7 +61,12 @@ def _among(table: Table, name: str, asked: tuple[str, ...], findings: Findings) 
         if re.search(r"\d", value) and re.search(r"\d", wanted := lacking[meaning(value)]) and is_number(value):
             message = f"Column {quoted(name)} holds no {quoted(wanted)}, so `where` took {quoted(value)} for it."
             findings.notice("where_by_value", message)
-    return labels.map(lambda value: _spelling(value) in exact or value in others, bool)
+    days = {value for value in exact if re.fullmatch(r"\d{4}-\d\d-\d\d", value)}
+
+    def is_kept(value: str) -> bool:
+        return _spelling(value) in exact or value in others or (value[:_DAY] in days and _moment(value) is not None)
+
+    return labels.map(is_kept, bool)
 
 
 def _spelling(value: str) -> str:

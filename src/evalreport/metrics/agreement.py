@@ -23,6 +23,7 @@ def _chance_agreement(t: Labels) -> Values:
     trials=lambda t: t.total,
     mcnemar="all",
     no_information=_chance_agreement,
+    rests_on="rows",
 )
 def accuracy(t: Labels) -> Values:
     """Share of the rows predicted correctly; with several labels per row, the whole set must match.
@@ -40,6 +41,7 @@ def accuracy(t: Labels) -> Values:
     trials=lambda t: t.total,
     mcnemar="all",
     no_information=lambda t: 1 - _chance_agreement(t),
+    rests_on="rows",
 )
 def error_rate(t: Labels) -> Values:
     """Share of the rows predicted wrongly.
@@ -49,7 +51,7 @@ def error_rate(t: Labels) -> Values:
     return ratio(settled(t.total - t.correct, t.total), t.total)
 
 
-@metric(of=Labels, label="Hamming loss", formula="wrong (row, label) cells / cells", better="lower")
+@metric(of=Labels, label="Hamming loss", formula="wrong (row, label) cells / cells", better="lower", rests_on="rows")
 def hamming_loss(t: Labels) -> Values:
     """Share of the single label decisions that are wrong; with one label per row, the error rate.
 
@@ -58,7 +60,14 @@ def hamming_loss(t: Labels) -> Values:
     return ratio(t.distance if t.multilabel else t.fn.sum(axis=-1), t.total)
 
 
-@metric(of=Labels, label="invalid rate", formula="invalid predictions / rows", better="lower", trials=lambda t: t.total)
+@metric(
+    of=Labels,
+    label="invalid rate",
+    formula="invalid predictions / rows",
+    better="lower",
+    trials=lambda t: t.total,
+    rests_on="rows",
+)
 def invalid_rate(t: Labels) -> Values:
     """Share of the rows whose predicted label is no class.
 
@@ -67,7 +76,7 @@ def invalid_rate(t: Labels) -> Values:
     return ratio(t.invalid, t.total)
 
 
-@metric(of=Labels, tasks=ONE_LABEL, label="balanced accuracy", formula="mean of the classes' recall")
+@metric(of=Labels, tasks=ONE_LABEL, label="balanced accuracy", formula="mean of the classes' recall", rests_on="both")
 def balanced_accuracy(t: Labels) -> Values:
     """Mean recall of the classes that occur in the targets.
 
@@ -81,6 +90,7 @@ def balanced_accuracy(t: Labels) -> Values:
     label="F1 of means",
     formula="2·P·R / (P + R), with macro precision P and macro recall R",
     undefined="no class occurs in the targets",
+    rests_on="both",
 )
 def f1_of_means(t: Labels) -> Values:
     """Harmonic mean of macro precision and macro recall.
@@ -98,6 +108,7 @@ def f1_of_means(t: Labels) -> Values:
     formula="(accuracy − chance accuracy) / (1 − chance accuracy)",
     bounds=(-1, 1),
     undefined=_ONE_CLASS,
+    rests_on="both",
 )
 def kappa(t: Labels) -> Values:
     """Agreement with the truth beyond what the same predictions would reach if shuffled.
@@ -116,6 +127,7 @@ def kappa(t: Labels) -> Values:
     bounds=(-1, 1),
     undefined=_ONE_CLASS,
     needs_order=True,
+    rests_on="both",
 )
 def kappa_linear(t: Labels) -> Values:
     """Kappa in which an error counts by how many places in the class order it is off.
@@ -137,6 +149,7 @@ def kappa_linear(t: Labels) -> Values:
     bounds=(-1, 1),
     undefined=_ONE_CLASS,
     needs_order=True,
+    rests_on="both",
 )
 def kappa_quadratic(t: Labels) -> Values:
     """Kappa in which an error counts by the square of how many places in the class order it is off.
@@ -157,6 +170,7 @@ def kappa_quadratic(t: Labels) -> Values:
     formula="(TP·TN − FP·FN) / √((TP + FP)(TP + FN)(TN + FP)(TN + FN)); Gorodkin's form for more classes",
     bounds=(-1, 1),
     undefined="the targets or the predictions hold a single class",
+    rests_on="both",
 )
 def mcc(t: Labels) -> Values:
     """Matthews' correlation between the predicted and the true classes.

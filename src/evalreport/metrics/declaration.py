@@ -68,6 +68,8 @@ class Declaration:
     hinge: Callable[[Any, float], Any] | None = None
     # The value if predictions were paired with targets at random, for the .632+ estimate.
     no_information: Callable[[Any], Values] | None = None
+    # The rows that a binary slice needs enough of, before a gate judges it.
+    rests_on: Literal["positives", "negatives", "both", "flagged", "unflagged", "rows"] = "positives"
     needs_order: bool = False
     # Whether it visits every pair of rows, which limits how many there may be.
     pairwise: bool = False

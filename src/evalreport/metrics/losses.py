@@ -21,6 +21,7 @@ def _clipping(t: Losses) -> str | None:
     better="lower",
     bounds=(0, None),
     remark=_clipping,
+    rests_on="rows",
 )
 def log_loss(t: Losses) -> Values:
     """How surprising the true outcomes are under the model's probabilities.
@@ -37,6 +38,7 @@ def log_loss(t: Losses) -> Values:
     better="lower",
     bounds=(0, 2),
     binary_highest=1,
+    rests_on="rows",
 )
 def brier(t: Losses) -> Values:
     """Mean squared error of the probabilities.
@@ -52,6 +54,7 @@ def brier(t: Losses) -> Values:
     label="ECE",
     formula="Σ over 10 equal-width bins of (share of rows × |mean probability − observed rate|)",
     better="lower",
+    rests_on="rows",
 )
 def ece(t: Calibration) -> Values:
     """Expected calibration error of the positive class's probability; with more classes, of the highest.
@@ -68,6 +71,7 @@ def ece(t: Calibration) -> Values:
     formula="mean of max(0, 1 − y·score), y = ±1; multiclass: max(0, 1 + best other score − true class's score)",
     better="lower",
     bounds=(0, None),
+    rests_on="rows",
 )
 def hinge_loss(t: Margins) -> Values:
     """How far the scores fall short of a margin of 1 on the right side.

@@ -13,6 +13,7 @@ _NO_POSITIVE_AT_ALL = "no row is positive or was predicted positive"
     formula="TP / (TP + FP)",
     undefined="no row was predicted positive",
     trials=lambda c: c.tp + c.fp,
+    rests_on="flagged",
 )
 def precision(c: Confusion) -> Values:
     """Share of the rows predicted positive that are positive.
@@ -46,6 +47,7 @@ def recall(c: Confusion) -> Values:
     undefined="no negative rows",
     trials=lambda c: c.tn + c.fp,
     mcnemar="negatives",
+    rests_on="negatives",
 )
 def specificity(c: Confusion) -> Values:
     """Share of the negative rows that were predicted negative.
@@ -63,6 +65,7 @@ def specificity(c: Confusion) -> Values:
     undefined="no negative rows",
     trials=lambda c: c.tn + c.fp,
     mcnemar="negatives",
+    rests_on="negatives",
 )
 def fpr(c: Confusion) -> Values:
     """Share of the negative rows that were predicted positive.
@@ -78,6 +81,7 @@ def fpr(c: Confusion) -> Values:
     formula="TN / (TN + FN)",
     undefined="no row was predicted negative",
     trials=lambda c: c.tn + c.fn,
+    rests_on="unflagged",
 )
 def npv(c: Confusion) -> Values:
     """Negative predictive value: the share of the rows predicted negative that are negative.
@@ -87,7 +91,7 @@ def npv(c: Confusion) -> Values:
     return ratio(c.tn, c.tn + c.fn)
 
 
-@metric(of=Confusion, label="F1", formula="2·TP / (2·TP + FP + FN)", undefined=_NO_POSITIVE_AT_ALL)
+@metric(of=Confusion, label="F1", formula="2·TP / (2·TP + FP + FN)", undefined=_NO_POSITIVE_AT_ALL, rests_on="flagged")
 def f1(c: Confusion) -> Values:
     """Harmonic mean of precision and recall.
 
@@ -102,6 +106,7 @@ def f1(c: Confusion) -> Values:
     formula="(1 + b²)·TP / ((1 + b²)·TP + b²·FN + FP)",
     parameter=positive_number("b", 2),
     undefined=_NO_POSITIVE_AT_ALL,
+    rests_on="flagged",
 )
 def fbeta(c: Confusion, beta: float) -> Values:
     """Harmonic mean of precision and recall in which recall counts b times as much.
@@ -112,7 +117,13 @@ def fbeta(c: Confusion, beta: float) -> Values:
     return ratio((1 + weight) * c.tp, (1 + weight) * c.tp + weight * c.fn + c.fp)
 
 
-@metric(of=Confusion, label="Jaccard index", formula="TP / (TP + FP + FN)", undefined=_NO_POSITIVE_AT_ALL)
+@metric(
+    of=Confusion,
+    label="Jaccard index",
+    formula="TP / (TP + FP + FN)",
+    undefined=_NO_POSITIVE_AT_ALL,
+    rests_on="flagged",
+)
 def jaccard(c: Confusion) -> Values:
     """Overlap of the predicted and the true positives, as a share of their union.
 
@@ -128,6 +139,7 @@ def jaccard(c: Confusion) -> Values:
     parameter=positive_number("r", 5),
     better="lower",
     bounds=(0, None),
+    rests_on="rows",
 )
 def cost(c: Confusion, miss_cost: float) -> Values:
     """Mean cost per row, where a false alarm costs 1 and a miss costs r.

@@ -22,6 +22,7 @@ def _missing_class(r: Ranking) -> str:
     formula="P(a positive outscores a negative), ties counting half",
     undefined=_missing_class,
     delong=True,
+    rests_on="both",
 )
 def roc_auc(r: Ranking) -> Values:
     """Area under the ROC curve; 0.5 is guessing.
@@ -94,7 +95,13 @@ def bep(r: Ranking) -> Values:
     return ratio(_positives_in_top(r, r.positives), r.positives)
 
 
-@metric(of=Ranking, label="KS statistic", formula="max over thresholds of |recall − FPR|", undefined=_missing_class)
+@metric(
+    of=Ranking,
+    label="KS statistic",
+    formula="max over thresholds of |recall − FPR|",
+    undefined=_missing_class,
+    rests_on="both",
+)
 def ks(r: Ranking) -> Values:
     """Kolmogorov-Smirnov distance between the positives' and the negatives' scores.
 
@@ -156,6 +163,7 @@ def recall_at_precision(r: Ranking, precision: float) -> Values:
     parameter=share("f", 0.01),
     undefined=_missing_class,
     hinge=lambda r, fpr: _keeps_fpr(r, fpr).sum(),
+    rests_on="both",
 )
 def recall_at_fpr(r: Ranking, fpr: float) -> Values:
     """The best recall of any threshold that flags at most the share f of the negatives.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from evalreport.errors import Failure, Problem, Refusal
-from evalreport.outputs.formats import OUTPUTS
+from evalreport.outputs.formats import OUTPUTS, own_outputs
 from evalreport.spec.model import Format, Spec
 
 
@@ -21,24 +21,30 @@ def check_destination(spec: Spec, folder: Path, formats: Iterable[Format]) -> No
         if written and "://" in written:
             remedy = "Name a local folder, and copy it elsewhere afterwards."
             raise Refusal(spec.origin.problem((key, "out"), "Outputs can't be written to a URL.", remedy))
-    check_folder(folder, formats)
-    if spec.history:
-        check_folder(spec.origin.path(spec.history), ())
+    check_folder(folder, ())
     outputs = [folder / OUTPUTS[name].name for name in formats]
     for written in _inputs(spec):
         source = spec.origin.path(written).resolve()
         if clash := next((output for output in outputs if _is_part_of(output, source)), None):
             message = f"The output {clash} would overwrite, or become part of, the input {written!r}."
             raise Refusal(Problem(message, "Choose another folder with --out or `report.out`.", spec.origin.file))
+    check_folder(folder, formats)
+    if spec.history:
+        check_folder(spec.origin.path(spec.history), ())
 
 
 def check_folder(folder: Path, formats: Iterable[Format]) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise Refusal(Problem(f"{nearest} is not a folder, so nothing can be written in it.", "Name a folder."))
-    for path in (folder / OUTPUTS[name].name for name in formats):
-        if nearest == folder and path.is_dir():
+    ours = own_outputs(folder) if formats else []
+    for name in formats:
+        path = folder / OUTPUTS[name].name
+        if path.is_dir():
             raise Refusal(Problem(f"{path} is a folder, and an output has that name.", "Move it, or write elsewhere."))
+        if path.is_file() and path.stat().st_size and name not in ours:
+            message = f"{path} was not written by evalreport, and an output would replace it."
+            raise Refusal(Problem(message, "Move it, or choose another folder with --out."))
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise Failure(f"Could not write to {folder}: there is no permission to write in {nearest}.")
 

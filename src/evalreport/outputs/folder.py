@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evalreport.files import holding, staged
-from evalreport.outputs.formats import OUTPUTS, RESULTS
+from evalreport.outputs.formats import OUTPUTS, RESULTS, own_outputs
 
 
 def publish(folder: Path, files: Mapping[str, bytes]) -> list[str]:
@@ -34,9 +34,6 @@ def previous(path: Path) -> Path:
 
 def _outdated(folder: Path, results: bytes) -> list[Path]:
     """The outputs that were drawn from other results than these."""
-    there = {kind: path for kind, output in OUTPUTS.items() if (path := folder / output.name).is_file()}
-    if "json" in there and there["json"].read_bytes() == results:
+    if (folder / RESULTS).is_file() and (folder / RESULTS).read_bytes() == results:
         return []
-    ours = [kind for kind, path in there.items() if OUTPUTS[kind].signature in path.read_bytes()]
-    # A PDF's text is compressed, so it is known for ours only by the company it keeps.
-    return [] if ours == ["pdf"] else [there[kind] for kind in ours if kind != "json"]
+    return [folder / OUTPUTS[kind].name for kind in own_outputs(folder) if kind != "json"]

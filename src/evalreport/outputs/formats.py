@@ -1,7 +1,11 @@
 """The files that a run can write."""
 
-from collections.abc import Iterable, Mapping
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.spec.model import Format
@@ -10,17 +14,29 @@ from evalreport.spec.model import Format
 @dataclass(frozen=True)
 class Output:
     name: str
-    # Tells our file from another tool's of the same name, such as a test runner's junit.xml.
+    # A pattern that tells our file, of any release, from another tool's of the same name.
     signature: bytes
+
+    def is_ours(self, folder: Path) -> bool:
+        content = (folder / self.name).read_bytes()
+        parts = _pdf_streams(content) if content.startswith(b"%PDF") else [content]
+        return any(re.search(self.signature, part, re.DOTALL) for part in parts)
+
+
+def _pdf_streams(pdf: bytes) -> Iterator[bytes]:
+    """The start of each compressed stream. One of them holds the name of the program that made the file."""
+    for start in re.finditer(rb"(?<!end)stream\r?\n", pdf):
+        with suppress(zlib.error):
+            yield zlib.decompressobj().decompress(memoryview(pdf)[start.end() :], 100_000)
 
 
 OUTPUTS: Mapping[Format, Output] = {
-    "html": Output("report.html", b"evalreport"),
-    "pdf": Output("report.pdf", b"%PDF"),
-    "json": Output("results.json", b'"provenance"'),
-    "csv": Output("metrics.csv", b"dataset,model,metric,class,slice,basis"),
-    "md": Output("summary.md", b"Written by evalreport"),
-    "junit": Output("junit.xml", b'<testsuites name="evalreport"'),
+    "html": Output("report.html", rb'<meta name="generator" content="evalreport"'),
+    "pdf": Output("report.pdf", rb"CreatorTool\W+evalreport"),
+    "json": Output("results.json", rb'\A(?=.*"provenance"\s*:).*"evalreport"\s*:'),
+    "csv": Output("metrics.csv", rb"\A.{0,3}dataset,model,metric,class,slice,basis"),
+    "md": Output("summary.md", rb"evalreport"),
+    "junit": Output("junit.xml", rb'<testsuites name="evalreport"'),
 }
 RESULTS = OUTPUTS["json"].name
 
@@ -37,3 +53,13 @@ def chosen_formats(names: str | Iterable[str]) -> list[Format]:
             )
         )
     return [name for name in OUTPUTS if name in wanted or name == "json"]
+
+
+def own_outputs(folder: Path) -> list[Format]:
+    """The formats whose files in the folder evalreport wrote."""
+    there = [kind for kind, output in OUTPUTS.items() if (folder / output.name).is_file()]
+    ours = [kind for kind in there if OUTPUTS[kind].is_ours(folder)]
+    # A team's own report.html may leave out our mark. Such a page is known by the results.json that holds its template.
+    if "json" in ours and b'"report.html":' in (folder / RESULTS).read_bytes():
+        return [kind for kind in there if kind in ours or kind in ("html", "pdf")]
+    return ours

@@ -2,6 +2,7 @@
 
 import gc
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
@@ -24,16 +25,24 @@ _ROW_LIMITS: dict[Medium, int] = {"screen": 300, "print": 48}
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
+_ONE_AT_A_TIME = threading.RLock()
+
+
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Drawing and layout make millions of objects that stay in use, and searching them takes a fifth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def _drawing() -> Iterator[None]:
+    """One report at a time, since matplotlib's settings and WeasyPrint's log belong to the whole process.
+
+    The collector is paused: layout makes millions of objects that stay in use, and searching them takes a fifth of
+    the time.
+    """
+    with _ONE_AT_A_TIME:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_enabled:
+                gc.enable()
 
 
 class Report:
@@ -48,7 +57,7 @@ class Report:
         equip(self._templates, review)
         self._output: dict[str, object] = {}
         self._templates.globals.update(sections=self._sections, verdict=verdict, watch=watch, output=self._output)
-        with _collector_paused():
+        with _drawing():
             self.html = self._page("screen", progress)
         # `pdf` adds those about fonts.
         self.warnings: tuple[str, ...] = tuple(unused_templates(results.look))
@@ -56,7 +65,7 @@ class Report:
     def pdf(self, results_json: bytes) -> bytes:
         """The report as PDF/A-3b, with the spec and `results_json` attached."""
         self._progress("Laying out the PDF", 0, 1)
-        with _collector_paused():
+        with _drawing():
             document, warnings = write_pdf(self._page("print", silent), self._results, results_json)
         self._progress("Laying out the PDF", 1, 1)
         self.warnings = tuple(dict.fromkeys((*self.warnings, *warnings)))

@@ -122,11 +122,9 @@ def format_share(share: float | None) -> str:
     return f"{share:.{min(max(1, -_exponent(margin * 100)), 6) if margin > 1e-12 else 0}%}"
 
 
-def format_threshold(threshold: float) -> str:
-    """Three significant digits, and more for a probability that would otherwise round to 1."""
-    places = max(0, _places_of(abs(threshold), significant=3))
-    text = Digits(_telling_apart([threshold, 1.0], places, spare=4)).plain(threshold)
-    return text.rstrip("0").rstrip(".") if "." in text and float(f"{threshold:.2g}") == threshold else text
+def format_threshold(threshold: float, shorter: float | None = None) -> str:
+    """With every digit, and a plain minus sign, so that it can be pasted. `shorter` flags the same rows."""
+    return repr(float(threshold if shorter is None else shorter) + 0.0).removesuffix(".0")
 
 
 def _exponent(number: float) -> int:

@@ -40,20 +40,23 @@ class Part:
     """A slice or a class."""
 
     rows: int
+    # Its place in the dataset's own order, by which a column of names is sorted.
+    place: int
     slice: Slice | None = None
     class_: str | None = None
     positives: int | None = None
 
 
 def slices_worst_first(view: DatasetView) -> list[Part]:
-    parts = [Part(size.rows, slice=size.slice, positives=size.positives) for size in view.summary.slices]
+    sizes = enumerate(view.summary.slices)
+    parts = [Part(size.rows, place, slice=size.slice, positives=size.positives) for place, size in sizes]
     return _worst_first(view, parts, view.review.primary)
 
 
 def classes_in_order(view: DatasetView, room: int) -> list[Part]:
     """All classes in their own order if they fit; else worst first."""
     sizes = zip(view.summary.classes, view.summary.class_rows, strict=True)
-    parts = [Part(rows, class_=name) for name, rows in sizes]
+    parts = [Part(rows, place, class_=name) for place, (name, rows) in enumerate(sizes)]
     return parts if len(parts) <= room else _worst_first(view, parts, view.class_metrics[0])
 
 

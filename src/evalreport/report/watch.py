@@ -10,6 +10,8 @@ from evalreport.results import Comparison, Definition, Notice
 
 # Below this share of positives, these metrics are decided by the negatives.
 _RARE = 0.05
+# Warnings that come before all others.
+_URGENT = ("below_chance", "gate_without_history")
 _BLIND_TO_RARITY = ("accuracy", "error_rate", "hamming_loss", "roc_auc")
 
 
@@ -68,8 +70,9 @@ def _position(view: DatasetView, metric: str) -> int:
 
 
 def _below_chance(view: DatasetView) -> Iterator[Finding]:
-    """Scores are never flipped, and a model that ranks backwards has most likely been given the wrong column."""
-    records = (view.record(model, "roc_auc") for model in view.ranked)
+    """Models whose ROC AUC lies clearly under 0.5, unless a warning says so already."""
+    warned = {n.model for n in view.results.warnings if n.code == "below_chance" and n.dataset == view.name}
+    records = (view.record(model, "roc_auc") for model in view.ranked if model not in warned)
     if models := [record.model for record in records if record and record.high is not None and record.high < 0.5]:
         yield Finding("below_chance", {"models": models}, view.name)
 
@@ -124,7 +127,7 @@ def _ahead_untested(view: DatasetView, metric: Definition, rival: str, leader: s
 def _notices(notices: list[Notice]) -> Iterator[Finding]:
     """The engine's warnings; one that is repeated for several datasets or models is told once."""
     alike: dict[str, list[Notice]] = defaultdict(list)
-    for notice in notices:
+    for notice in sorted(notices, key=lambda notice: notice.code not in _URGENT):
         alike[notice.message].append(notice)
     for message, group in alike.items():
         datasets = list(dict.fromkeys(notice.dataset for notice in group if notice.dataset))

@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from evalreport.errors import Problem, Refusal
 from evalreport.inputs.files.reading import read_source
 from evalreport.inputs.files.wanted import Wanted
-from evalreport.inputs.findings import Findings
-from evalreport.inputs.labels import meaning
+from evalreport.inputs.findings import Findings, listed
+from evalreport.inputs.labels import is_number, meaning
 from evalreport.inputs.numbers import read_numbers
 from evalreport.inputs.table import Table
 from evalreport.inputs.text import is_list, read_labels
@@ -100,6 +101,7 @@ def read_profiles(files: Sequence[Path], folder: Path) -> list[FileProfile]:
             path = Path(os.path.relpath(file.parent.resolve() / file.name, folder.resolve())).as_posix()
             sample = sampled(table)
             columns = [_profile(sample, name) for name in usable]
+            _refuse_headerless(table, columns)
             profiles.append(FileProfile(path, table, _with_aliases(columns)))
     findings.settle()
     return profiles
@@ -126,3 +128,10 @@ def _with_aliases(columns: Sequence[Profile]) -> tuple[Profile, ...]:
     if not has_target or score.numbers.min() < 1 / max(len(label.meanings), 2):
         return tuple(columns)
     return tuple(replace(column, alias="predicted") if column is label else column for column in columns)
+
+
+def _refuse_headerless(table: Table, columns: Sequence[Profile]) -> None:
+    """A first row of data would be lost as the header."""
+    if table.separator and all(column.name in column.labels or is_number(column.name) for column in columns):
+        message = f"The first row, {listed([column.name for column in columns])}, looks like data and not a header."
+        raise Refusal(Problem(message, "Add a header, or write the spec by hand with `columns`.", table.name))

@@ -111,3 +111,9 @@ def _check_row_gate(gate: Gate) -> None:
         )
     if gate.slices and gate.metric == "dropped_rows":
         raise UnusableMetric("Dropped rows belong to no slice.", "Remove `slices`.")
+
+
+def gated_metrics(spec: Spec, dataset: str | None = None) -> list[Metric]:
+    """The metrics that gates hold, on one dataset or on any."""
+    indexes = (at for at, gate in enumerate(spec.gates) if dataset is None or gate.dataset in (None, dataset))
+    return [metric for index in indexes if (metric := gate_metric(spec, index))]

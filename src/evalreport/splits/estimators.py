@@ -16,7 +16,7 @@ from evalreport.spec.model import Spec
 TRUSTED: Mapping[str, Mapping[str, Any]] = {
     "sklearn": {},
     "xgboost": {},
-    "lightgbm": {"verbosity": -1},
+    "lightgbm": {"verbosity": 0},
     "catboost": {"allow_writing_files": False, "silent": True},
 }
 _ALLOW = "If you trust the spec, pass --allow-code."

@@ -1,11 +1,12 @@
 """One job: train an estimator on one split, and predict its test rows. It can run in any process or machine."""
 
 import contextlib
+import io
 import re
 import sys
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ MOST_CATEGORIES = 100
 
 # By key of a model: `predicted`, and `probability` and `score` (rows by classes) where the estimator has them.
 Outputs = dict[str, NDArray[Any]]
+# Parameters such as `scale_pos_weight` and `neg_bagging_fraction`.
+_NAMES_A_SIDE = re.compile(r"(^|_)(pos|neg)_")
 _WHOLE = re.compile(r"-?(0|[1-9]\d{0,17})(\.0+)?|true|false", re.ASCII | re.IGNORECASE)
 
 
@@ -58,7 +61,8 @@ class Fitted:
 
 def fit_and_predict(job: Job) -> Fitted:
     # Standard output is for the verdict.
-    with warnings.catch_warnings(record=True) as caught, contextlib.redirect_stdout(sys.stderr):
+    printed = io.StringIO()
+    with warnings.catch_warnings(record=True) as caught, contextlib.redirect_stdout(printed):
         warnings.simplefilter("always")
         try:
             outputs = _BY_TASK[job.examples.task](_prepared(job))
@@ -66,8 +70,17 @@ def fit_and_predict(job: Job) -> Fitted:
             raise
         except Exception as error:
             return Fitted({}, error=f"{type(error).__name__}: {' '.join(str(error).split())[:400]}")
-    relevant = (each for each in caught if issubclass(each.category, UserWarning))
-    return Fitted(outputs, tuple(dict.fromkeys(str(each.message).strip().split("\n")[0][:200] for each in relevant)))
+    if job.recipe.library != "lightgbm" or "verbosity" not in job.recipe.params:
+        sys.stderr.write(printed.getvalue())
+    # LightGBM prints its warnings, most of which only describe the trees.
+    unknown = re.findall(r"Unknown parameter: \S+", printed.getvalue())
+    warned = [_gist(str(each.message)) for each in caught if issubclass(each.category, UserWarning)]
+    return Fitted(outputs, tuple(dict.fromkeys([*unknown, *warned])))
+
+
+def _gist(warning: str) -> str:
+    """Its first line, without the time and the source file that XGBoost puts before it."""
+    return re.sub(r"^\[[\d:]+\] WARNING: \S+:\d+:", "", warning.strip()).strip().split("\n")[0][:200]
 
 
 @dataclass(frozen=True)
@@ -127,7 +140,22 @@ def _one_label(data: _Prepared) -> Outputs:
     names = data.job.examples.classes
     numbers = [int(meaning(name)) for name in names if _WHOLE.fullmatch(name)]
     are_numbers = len(set(numbers)) == len(names)
-    return _classified(data, data.target, np.array(numbers if are_numbers else names))
+    labels = np.array(numbers if are_numbers else names)
+    if len(labels) == 2 and any(_NAMES_A_SIDE.search(key) for key in data.job.recipe.params):
+        return _classified(_with_coded_classes(data, labels), data.target, np.arange(2))
+    return _classified(data, data.target, labels)
+
+
+def _with_coded_classes(data: _Prepared, labels: NDArray[Any]) -> _Prepared:
+    """For an estimator that is taught 0 and 1, so that its positive class is the spec's and not the later in order."""
+    codes = {str(label): code for code, label in enumerate(labels)}
+    params = {
+        key: {codes.get(str(label), label): weight for label, weight in value.items()}
+        if key.startswith("class_weight") and isinstance(value, dict)
+        else value
+        for key, value in data.job.recipe.params.items()
+    }
+    return replace(data, job=replace(data.job, recipe=replace(data.job.recipe, params=params)))
 
 
 def _multilabel(data: _Prepared) -> Outputs:
@@ -152,13 +180,20 @@ def _classified(data: _Prepared, target: Codes, labels: NDArray[Any]) -> Outputs
     else:
         estimator = data.fit(taught[codes])
         predicted = np.ravel(estimator.predict(data.test))
+    probability = estimator.predict_proba(data.test) if hasattr(estimator, "predict_proba") else None
+    if data.job.recipe.params.get("objective") == "binary:logitraw" and len(present) == 2:
+        # XGBoost then gives margins as its probabilities, and cuts them at 0.5 for its labels.
+        margins = given(probability)[:, 1].astype(np.float64)
+        probability, predicted = (1 + np.tanh(np.column_stack([-margins, margins]) / 2)) / 2, known[(margins > 0) * 1]
+    if probability is not None and (np.abs(probability - 0.5) > 0.5 + 1e-6).any():
+        raise ValueError("its probabilities lie outside 0 to 1")
     if not np.isin(predicted, known).all():
         raise ValueError("it predicts values that are no classes")
 
     outputs: Outputs = {"predicted": columns[np.searchsorted(known, predicted)]}
-    if hasattr(estimator, "predict_proba"):
+    if probability is not None:
         outputs["probability"] = np.zeros((rows, len(labels)))
-        outputs["probability"][:, columns] = np.clip(estimator.predict_proba(data.test), 0, 1)
+        outputs["probability"][:, columns] = np.clip(probability, 0, 1)
     if hasattr(estimator, "decision_function") and getattr(estimator, "decision_function_shape", "") != "ovo":
         scores = estimator.decision_function(data.test)
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores

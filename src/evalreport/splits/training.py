@@ -142,7 +142,7 @@ def _trained(
         fits = list(islice(results, len(course.splits)))
         outputs = [fitted.outputs for fitted in fits]
         content = predictions_csv(course.examples, course.ids, course.split_columns, course.splits, outputs)
-        warnings = list(dict.fromkeys(text for fitted in fits for text in fitted.warnings))[:3]
+        warnings = list(dict.fromkeys(text for fitted in fits for text in fitted.warnings))[:10]
         yield (
             model,
             store(folder, keys[model], f"{course.dataset}-{model}-{course.role}", content, outputs[0], warnings),

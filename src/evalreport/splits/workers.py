@@ -1,7 +1,10 @@
 """Spreading training jobs over this machine's cores."""
 
+import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from time import monotonic
+from functools import cache
+from time import monotonic, sleep
 
 from evalreport.splits.fitting import Fitted, Job
 
@@ -24,5 +27,23 @@ def map_locally(function: Callable[[Job], Fitted], jobs: Sequence[Job]) -> Itera
             from joblib import Parallel, cpu_count, delayed
 
             parallel = Parallel(min(cpu_count(), len(rest)), return_as="generator")
-            yield from parallel(delayed(function)(job) for job in rest)
+            yield from parallel(delayed(_in_worker)(os.getpid(), function, job) for job in rest)
             return
+
+
+def _in_worker(parent: int, function: Callable[[Job], Fitted], job: Job) -> Fitted:
+    if os.getpid() != parent:
+        _end_with(parent)
+    return function(job)
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """A parent that is killed can't stop its workers, so each watches for that itself."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -30,8 +30,8 @@ class Confusion:
     def of_class(self, index: int | Codes) -> "Confusion":
         return Confusion(self.tp[..., index], self.fp[..., index], self.fn[..., index], self.tn[..., index])
 
-    def pooled(self, classes: Mask) -> "Confusion":
-        return Confusion(*((counts * classes).sum(axis=-1) for counts in (self.tp, self.fp, self.fn, self.tn)))
+    def pooled(self) -> "Confusion":
+        return Confusion(*(counts.sum(axis=-1) for counts in (self.tp, self.fp, self.fn, self.tn)))
 
 
 @dataclass(frozen=True)

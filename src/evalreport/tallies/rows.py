@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from evalreport.sample import Mask, Outline, Sample, given
+from evalreport.sample import Mask, Outline, Sample, Values, given
 from evalreport.tallies.ranking import Ranking, Scores, exact_ranking
 
 Total = TypeVar("Total")
@@ -84,3 +84,15 @@ def once_each(sample: Sample) -> Sample:
 
 def distinct_rows(rows: Rows) -> int:
     return rows.reduce(lambda sample: len(np.unique(sample.row_key)) if sample.outline.splits else len(sample))
+
+
+def effective_rows(rows: Rows) -> float:
+    """Kish's effective sample size: how many rows of equal weight would be as informative."""
+
+    def sums(sample: Sample) -> Values:
+        sample = once_each(sample)
+        weight = np.ones(len(sample)) if sample.weight is None else sample.weight
+        return np.array([weight.sum(), weight @ weight])
+
+    total, squares = rows.reduce(sums)
+    return float(total**2 / squares) if squares else 0.0

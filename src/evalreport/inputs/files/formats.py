@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,16 @@ from evalreport.inputs.files.wanted import HEADER_LINES, Wanted
 from evalreport.inputs.findings import first_few, listed, quoted
 from evalreport.spec.model import FileOptions
 
+# The (row, column) of its first cell and of its last.
+CellRange = tuple[tuple[int, int], tuple[int, int]]
+
 
 def read_parquet(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> Content:
     from pyarrow.parquet import ParquetFile
 
     try:
         parquet = ParquetFile(file, pre_buffer=False)
-        stored, ranges = parquet.schema_arrow.names, _range_indexes(parquet.schema_arrow)
+        stored, ranges = parquet.schema_arrow.names, _range_indexes(parquet.schema_arrow, parquet.metadata.num_rows)
         names = (*stored, *(name for name in ranges if name not in stored))
         read = wanted.header(names, part.name).read
         sizes = [parquet.metadata.row_group(at).num_rows for at in range(parquet.num_row_groups)]
@@ -31,8 +35,10 @@ def read_parquet(file: Any, part: Part, options: FileOptions, wanted: Wanted) ->
         start, rows = sum(sizes[: min(groups, default=0)]), sum(sizes[at] for at in groups)
         table = parquet.read_row_groups(groups, [name for name in read if name in stored])
         table.validate(full=True)
-        indexes = {name: range(*numbers)[start : start + rows] for name, numbers in ranges.items()}
-        columns = {name: _usable(table[name]) if name in stored else _numbered(indexes[name]) for name in read}
+        columns = {
+            name: _stored_column(table, name) if name in stored else _numbered(ranges[name][start : start + rows])
+            for name in read
+        }
         if sum(sizes) != parquet.metadata.num_rows or any(len(column) != rows for column in columns.values()):
             raise ValueError("its columns differ in length")
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
@@ -45,11 +51,22 @@ def _numbered(index: range) -> Column:
     return from_numpy(np.arange(index.start, index.stop, index.step))
 
 
-def _range_indexes(schema: Any) -> dict[str, tuple[int, int, int]]:
-    """pandas saves a named index of evenly spaced numbers as a note, not as a column."""
+def _range_indexes(schema: Any, rows: int) -> dict[str, range]:
+    """pandas saves a named index of evenly spaced numbers as a note, which other tools keep when they drop rows."""
     indexes = (schema.pandas_metadata or {}).get("index_columns", [])
-    ranges = [index for index in indexes if isinstance(index, dict) and index["name"] is not None]
-    return {str(index["name"]): (index["start"], index["stop"], index["step"]) for index in ranges}
+    notes = [index for index in indexes if isinstance(index, dict) and index["name"] is not None]
+    ranges = {str(note["name"]): range(note["start"], note["stop"], note["step"]) for note in notes}
+    return {name: numbers for name, numbers in ranges.items() if len(numbers) == rows}
+
+
+def _stored_column(table: Any, name: str) -> Column:
+    field = table.schema.field(name)
+    if (field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas."):
+        # Arrow knows pandas' own types only once pandas has told it of them, and then only when it reads a schema.
+        import_module("pandas.core.arrays.arrow.extension_types")
+        kind = pa.ipc.read_schema(pa.schema([field]).serialize()).field(0).type
+        return _usable(kind.wrap_array(table[name]))
+    return _usable(table[name])
 
 
 def read_json_lines(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> Content:
@@ -75,7 +92,7 @@ def read_json_lines(file: Any, part: Part, options: FileOptions, wanted: Wanted)
 
 
 def read_workbook(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> Content:
-    rows, below = _sheet(file, part, options, wanted), 0
+    (rows, merged), below = _sheet(file, part, options, wanted), 0
     if not rows:
         raise Refusal(Problem("The sheet is empty.", "Name the right one with `sheet`.", part.name))
     if options.columns:
@@ -87,6 +104,7 @@ def read_workbook(file: Any, part: Part, options: FileOptions, wanted: Wanted) -
         top = _top(rows)
         below, names = top[wanted.best_header(top)]
     read = wanted.header(names, part.name, below or None).read
+    _fill_merged(rows, merged, below)
     kept = [at for at in range(below, len(rows)) if wanted.blank_rows or _is_filled(rows[at])]
     columns = {
         name: column_of([rows[at][place] for at in kept], options.decimal)
@@ -96,8 +114,17 @@ def read_workbook(file: Any, part: Part, options: FileOptions, wanted: Wanted) -
     return Content(names, columns, len(kept), KnownLines([at + 1 for at in kept]))
 
 
-def _sheet(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> list[list[Any]]:
-    """The rows of the sheet that the spec names, else of the only one that holds the columns."""
+def _fill_merged(rows: list[list[Any]], merged: Sequence[CellRange], first_row: int) -> None:
+    """A workbook stores a merged cell's value in its first corner alone. One across a whole row is a remark."""
+    for (top, left), (bottom, right) in merged:
+        is_remark = top == bottom and left == 0 and right >= len(rows[0]) - 1
+        if first_row <= top < len(rows) and left < len(rows[0]) and not is_remark:
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+
+
+def _sheet(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> tuple[list[list[Any]], list[CellRange]]:
+    """The rows and merged cells of the sheet that the spec names, else of the only one that holds the columns."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -107,7 +134,8 @@ def _sheet(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> list[
             remedy = f"{did_you_mean(options.sheet, names)} The sheets are {listed(names)}."
             raise Refusal(Problem(f"There is no sheet {quoted(options.sheet)}.", remedy.strip(), part.name))
         chosen = names if options.sheet is None else [options.sheet]
-        sheets = {name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in chosen}
+        opened = {name: workbook.get_sheet_by_name(name) for name in chosen}
+        sheets = {name: sheet.to_python(skip_empty_area=False) for name, sheet in opened.items()}
     except CalamineError as error:
         message = f"This can't be read as a workbook: {str(error).rstrip('.')}."
         raise Refusal(Problem(message, "Save it again as xlsx or CSV.", part.name)) from None
@@ -119,7 +147,8 @@ def _sheet(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> list[
         raise Refusal(
             Problem(f"The sheets {listed(holding)} could each be meant.", "Name one with `sheet`.", part.name)
         )
-    return sheets[(holding or filled)[0]] if filled else []
+    name = (holding or filled or chosen)[0]
+    return sheets[name], opened[name].merged_cell_ranges or []
 
 
 def _top(rows: Sequence[Sequence[Any]]) -> list[tuple[int, tuple[str, ...]]]:
@@ -149,6 +178,10 @@ def _usable(column: Column) -> Column:
     """The column in a type that every Arrow function takes."""
     if pa.types.is_dictionary(column.type):
         return _usable(column.cast(column.type.value_type))
+    if isinstance(column.type, pa.BaseExtensionType) and column.type.extension_name.startswith("pandas."):
+        # Periods and intervals are stored as numbers that only pandas can put into words.
+        values = column.type.to_pandas_dtype().__from_arrow__(column)
+        return column_of([None if blank else str(v) for v, blank in zip(values, values.isna(), strict=True)], None)
     if isinstance(column.type, pa.BaseExtensionType):
         return column_of(column.to_pylist(), None)
     if str(column.type) in ("string_view", "binary", "large_binary", "binary_view") or pa.types.is_fixed_size_binary(

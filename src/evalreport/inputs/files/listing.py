@@ -3,7 +3,11 @@
 import glob
 import os
 import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import product
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import unquote
 
 from evalreport.errors import Problem, Refusal, did_you_mean
@@ -11,6 +15,7 @@ from evalreport.inputs.files.parts import Part, filesystem_of, is_data, is_url, 
 from evalreport.inputs.labels import natural_key
 
 _WILDCARD = re.compile(r"[*?[]")
+_TABLE_LOGS = {"Delta Lake": "_delta_log", "Apache Hudi": ".hoodie", "Apache Iceberg": "metadata/*.metadata.json*"}
 
 
 def find_parts(source: str | Path, folder: Path) -> list[Part]:
@@ -37,21 +42,20 @@ def _local_parts(source: str, folder: Path) -> list[Part]:
         raise Refusal(Problem("There is no such file.", near or "Paths are relative to the spec's folder.", source))
     below = (name / file.relative_to(folder / name) for name in found for file in (folder / name).rglob("*"))
     depth = _fixed_depth(given.parts, literal)
-    return [
-        Part(str(name), str(folder / name), _constants(name.parts))
-        for name in {*found, *below}
-        if (folder / name).is_file() and is_data(name.parts[depth:])
-    ]
+    names = [name for name in {*found, *below} if (folder / name).is_file() and is_data(name.parts[depth:])]
+    _refuse_versioned_table(source, [(folder / name).absolute().as_posix() for name in names], glob.glob)
+    return [Part(str(name), str(folder / name), _constants(name.parts)) for name in names]
 
 
 def _remote_parts(url: str) -> list[Part]:
     scheme = url.partition("://")[0]
     filesystem, path = filesystem_of(url)
     # A web server lists no folders, and the `?` of its URLs is no wildcard.
-    if scheme in ("http", "https") or filesystem.isfile(path):
-        return [Part(shown_name(url), url)]
     literal = not _WILDCARD.search(path)
-    found = filesystem.find(path) if literal else filesystem.expand_path(path, recursive=True)
+    if scheme in ("http", "https") or (literal and _is_file(filesystem, path)):
+        return [Part(shown_name(url), url)]
+    found = _listed_files(filesystem, path, literal)
+    _refuse_versioned_table(shown_name(url), found, filesystem.glob)
     depth, stem = _fixed_depth(PurePosixPath(path).parts, literal), url.removesuffix("/")
     # Some filesystems' paths leave out the host, which the URL of each part must keep.
     root = stem.removesuffix(path) if stem.endswith(path) else f"{scheme}://"
@@ -59,8 +63,36 @@ def _remote_parts(url: str) -> list[Part]:
     return [
         Part(shown_name(location), location, _constants(PurePosixPath(name).parts))
         for name, location in locations.items()
-        if is_data(PurePosixPath(name).parts[depth:]) and (literal or filesystem.isfile(name))
+        if is_data(PurePosixPath(name).parts[depth:])
     ]
+
+
+def _is_file(filesystem: Any, path: str) -> bool:
+    """Unlike fsspec's `isfile`, this raises when a request is throttled."""
+    try:
+        return bool(filesystem.info(path)["type"] == "file")
+    except FileNotFoundError:
+        return False
+
+
+def _listed_files(filesystem: Any, path: str, literal: bool) -> list[str]:
+    """Types come from the listing itself, which spares a request for each file."""
+    found = {} if literal else filesystem.glob(path, detail=True)
+    for folder in [path] if literal else [name for name, about in found.items() if about["type"] == "directory"]:
+        found |= filesystem.find(folder, detail=True)
+    # S3's consoles mark a folder with an empty object whose name ends in a slash.
+    return [name for name, about in found.items() if about["type"] == "file" and not name.endswith("/")]
+
+
+def _refuse_versioned_table(source: str, files: Sequence[str], matches: Callable[[str], Sequence[str]]) -> None:
+    """Such a table's folder keeps superseded parts, and only its log says which are live."""
+    folders = {parent for file in files for parent in PurePosixPath(file).parents if "=" not in parent.name}
+    for folder, (kind, marker) in product(sorted(folders), _TABLE_LOGS.items()):
+        # A reader may be allowed one prefix of a bucket and not those above it.
+        with suppress(PermissionError):
+            if folder.name and matches(f"{glob.escape(str(folder))}/{marker}"):
+                message = f"This is in a table of {kind}, whose folder also keeps rows that were deleted or replaced."
+                raise Refusal(Problem(message, "Export the table's current rows as Parquet, and name that.", source))
 
 
 def _fixed_depth(steps: tuple[str, ...], literal: bool) -> int:

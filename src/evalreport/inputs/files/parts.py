@@ -23,6 +23,12 @@ from evalreport.spec.credentials import without_credentials
 
 PARQUET = (".parquet", ".parq", ".pq")
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
+_OPTIONS: dict[str, dict[str, Any]] = {
+    # Proxies and ~/.netrc, as other command-line tools use them.
+    **{scheme: {"client_kwargs": {"trust_env": True}} for scheme in ("http", "https")},
+    # To fetch in pieces, s3fs would first ask for each file's size.
+    "s3": {"max_concurrency": 1},
+}
 _EXTRAS = {"http": "http", "https": "http", "s3": "s3", "gs": "gcs", "gcs": "gcs"}
 
 
@@ -118,9 +124,9 @@ def is_url(source: str) -> bool:
 def filesystem_of(url: str) -> tuple[Any, str]:
     from fsspec.core import url_to_fs
 
-    # trust_env: proxies and ~/.netrc, as other command-line tools use them.
-    options = {"client_kwargs": {"trust_env": True}} if url.startswith(("http://", "https://")) else {}
-    filesystem, path = url_to_fs(url, **options)
+    filesystem, path = url_to_fs(url, **_OPTIONS.get(url.partition("://")[0], {}))
+    # fsspec shares file systems within a process, and they would answer from the listings of an earlier run.
+    filesystem.invalidate_cache()
     return filesystem, path
 
 

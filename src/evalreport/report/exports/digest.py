@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from evalreport.report.dataset_view import DatasetView
 from evalreport.report.environment import heading, slice_name
 from evalreport.report.numbers import MISSING, format_estimate
-from evalreport.report.review import DatasetView, Review
+from evalreport.report.review import Review
 from evalreport.results import Definition, GateRecord, Results
 
 

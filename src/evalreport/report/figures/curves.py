@@ -130,6 +130,7 @@ def _label_break_even_points(axes: Axes, curves: Sequence[Curve], styles: Sequen
         leader = ((curve.bep, 1.01, 1.01 + gap * 0.8), (curve.bep, curve.bep, height))
         axes.plot(*leader, color=FAINT, linewidth=0.4, clip_on=False, zorder=1.8)
         axes.plot(1.01 + gap * 0.8, height, style.marker, color=style.colour, ms=4, mew=0, clip_on=False)
-        threshold = "" if curve.bep_threshold is None else f" at {format_threshold(curve.bep_threshold)}"
+        exact, shorter = curve.bep_threshold, curve.printed_bep_threshold
+        threshold = "" if exact is None else f" at {format_threshold(exact, shorter)}"
         label = f"BEP {digits.plain(curve.bep)}{threshold}"
-        axes.text(1.01 + gap * 1.2, height - gap * 0.25, label, size=6.5 if len(label) < 20 else 5.5)
+        axes.text(1.01 + gap * 1.2, height - gap * 0.25, label, size=min(6.5, 125 / len(label)))
