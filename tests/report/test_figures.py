@@ -8,6 +8,7 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 
+from evalreport.report import render
 from evalreport.report.figures.gallery import Gallery
 from evalreport.report.figures.labels import spread
 from evalreport.report.figures.ranks import cliques
