@@ -1,13 +1,27 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST_ARGS ?= -n 2
+LOWEST_TESTS := tests/spec tests/cli tests/stored tests/oracle tests/test_api.py tests/sections/test_plotted.py \
+	tests/inputs --ignore tests/inputs/test_s3.py tests/training/test_estimators.py tests/cluster/test_reading.py
 
-.PHONY: demo test lint report-packages test-packages
+.PHONY: demo test test-lowest lint report-packages test-packages
 
 demo: .venv/installed-train
 	$(BIN)/evalreport run example_configs/binary/spec.yaml --out reports/demo
 
 test: test-packages .venv/installed-dev
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+# A quick part of the suite, with every dependency at its lower bound.
+test-lowest: test-packages .venv-lowest/installed
+	.venv-lowest/bin/python -m pytest -n 2 $(LOWEST_TESTS)
+
+.venv-lowest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/pins.txt
+	.venv-lowest/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
+		--requirement .venv-lowest/pins.txt --editable . pytest pytest-xdist jsonschema openpyxl
+	@touch $@
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

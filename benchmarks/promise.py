@@ -19,11 +19,12 @@ from evalreport.inference.estimates import Design, Quantity
 from evalreport.inference.fixed import assess_fixed
 from evalreport.inference.resampling import choose_units, draw
 from evalreport.inference.verdicts import outcome
-from evalreport.metrics import DEFAULTS, resolve
+from evalreport.metrics import resolve
 from evalreport.sample import Outline, Predictions, Sample
 from evalreport.tallies.rows import LocalRows
+from evalreport.tasks.binary import BINARY
 
-QUANTITIES = [Quantity(resolve(name, "binary")) for name in DEFAULTS["binary"]]
+QUANTITIES = [Quantity(resolve(name, BINARY.metrics)) for name in BINARY.metrics.defaults]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalreport.metrics import DEFAULTS, FAMILIES, Declaration
+from evalreport.metrics import FAMILIES, Declaration
+from evalreport.tasks import TASKS
 
 INTRODUCTION = """\
 # Metrics
@@ -34,7 +35,8 @@ def lines() -> Iterator[str]:
     yield INTRODUCTION
     yield "## Defaults\n\nThe first is primary. A metric that some model's columns can't give is left out.\n"
     yield "| Task | Metrics |\n|---|---|"
-    yield from (f"| {task} | {', '.join(f'`{name}`' for name in names)} |" for task, names in DEFAULTS.items())
+    for task in TASKS.values():
+        yield f"| {task.name} | {', '.join(f'`{name}`' for name in task.metrics.defaults)} |"
     for title, family in FAMILIES.items():
         yield f"\n## {title}\n\n| Name | Meaning | Formula | Better | Tasks | Use |\n|---|---|---|---|---|---|"
         yield from map(row, family)

@@ -10,7 +10,9 @@ from evalreport.inference.measuring import measure
 from evalreport.inference.resampling import choose_units, draw
 from evalreport.metrics import resolve
 from evalreport.sample import Outline, Predictions, Sample
+from evalreport.schemes import SCHEMES
 from evalreport.tallies.rows import LocalRows
+from evalreport.tasks import TASKS
 
 CLASSES = 4
 
@@ -22,7 +24,10 @@ def sample_of(task, target, models, classes=None, weight=None, groups=None, feat
             task, target.shape[1] if target.ndim == 2 else int(target.max()) + 1
         )
     names = tuple(map(str, range(classes)))
-    outline = Outline(task, tuple(models), names, True, weighted=weight is not None, grouped=groups is not None)
+    traits = {"has_positive": TASKS[task].has_positive, "label_sets": TASKS[task].label_sets}
+    outline = Outline(
+        task, tuple(models), names, True, weighted=weight is not None, grouped=groups is not None, **traits
+    )
     return Sample(
         outline,
         target,
@@ -72,7 +77,7 @@ def with_weights(sample, weight):
 
 
 def quantity(sample, name, class_=None):
-    return Quantity(resolve(name, sample.outline.task, for_class=class_ is not None), class_)
+    return Quantity(resolve(name, TASKS[sample.outline.task].metrics, for_class=class_ is not None), class_)
 
 
 def measured(sample, name, class_=None, model="a", resamples=None):
@@ -86,4 +91,4 @@ def value(sample, name, class_=None, model="a"):
 
 def design_for(sample, scheme="holdout", resamples=1000, units=None, seed=0, test_train_ratio=None):
     drawn = draw(units or choose_units(LocalRows(sample), resamples, seed), resamples, seed)
-    return Design(scheme, 0.95, drawn, lambda metric, model: None, test_train_ratio)
+    return Design(not SCHEMES[scheme].with_replacement, 0.95, drawn, lambda metric, model: None, test_train_ratio)

@@ -8,10 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from evalreport import results as plain
 from evalreport.outputs import Written, check_destination, chosen_formats, default_folder, read_look, write_outputs
+from evalreport.preflight import load_spec
 from evalreport.progress import Progress, silent
-from evalreport.spec import Spec, load_spec
+from evalreport.sections import AllResults
+from evalreport.spec.model import Spec
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +21,7 @@ SpecSource = str | Path | Mapping[str, Any]
 Table = Literal["metrics", "comparisons", "rankings", "gates", "operating_points", "warnings"]
 
 
-class Results(plain.Results):
+class Results(AllResults):
     """Everything that one evaluation found: the content of results.json. A notebook shows it as the report."""
 
     def to_frame(self, table: Table = "metrics") -> "pd.DataFrame":
@@ -83,7 +84,9 @@ def run(
     Raises Failure if a file could not be written, after writing those that could.
     """
     loaded = load_spec(spec, variables or {})
-    results, written = review(loaded, out, formats, allow_code=allow_code, scheduler=scheduler, progress=progress)
+    results, written = evaluate_and_write(
+        loaded, out, formats, allow_code=allow_code, scheduler=scheduler, progress=progress
+    )
     for warning in written.warnings:
         warnings.warn(warning, stacklevel=2)
     if written.failure:
@@ -91,7 +94,7 @@ def run(
     return results
 
 
-def review(
+def evaluate_and_write(
     spec: Spec,
     out: str | Path | None,
     formats: str | Iterable[str] | None,
@@ -116,13 +119,13 @@ def _evaluated(spec: Spec, folder: Path, allow_code: bool, scheduler: str | None
         # Training held the rows in this machine's memory, and wrote files that workers may not see.
         spec, scheduler = _trained(spec, folder, allow_code, scheduler, progress), None
     found = evaluate_spec(spec, progress=progress, scheduler=scheduler)
-    return Results.model_construct(**{**dict(found), "look": look, "warnings": [*found.warnings, *spec.origin.notices]})
+    return Results.model_construct(**{**dict(found), "look": look})
 
 
 def _trained(spec: Spec, folder: Path, allow_code: bool, scheduler: str | None, progress: Progress) -> Spec:
     from evalreport.cluster import cluster_trainer
-    from evalreport.splits.training import with_trained_models
-    from evalreport.splits.workers import map_locally
+    from evalreport.training.courses import with_trained_models
+    from evalreport.training.processes import map_locally
 
     with nullcontext(map_locally) if scheduler is None else cluster_trainer(scheduler, progress) as map_jobs:
         return with_trained_models(spec, folder, allow_code=allow_code, progress=progress, map_jobs=map_jobs)

@@ -34,8 +34,11 @@ class Failure(Exception):
     """The input is fine but the work could not be finished: no PDF engine, a full disk (exit code 3)."""
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A sentence naming the choice nearest to a misspelt word, or nothing if none is near."""
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice nearest to a misspelt word, if any is near."""
     folded = {choice.casefold(): choice for choice in choices}
-    nearest = get_close_matches(word.casefold(), folded, n=1)
-    return f"Did you mean {folded[nearest[0]]!r}?" if nearest else ""
+    return next((folded[match] for match in get_close_matches(word.casefold(), folded, n=1)), None)
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    return f"Did you mean {near!r}?" if (near := nearest(word, choices)) else ""

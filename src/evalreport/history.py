@@ -6,18 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from evalreport.errors import Refusal
 from evalreport.files import holding, staged
-from evalreport.inputs.labels import meaning
-from evalreport.results import FORMAT, GateRecord, MetricRecord, Notice, Record, Results, Slice, Trend, TrendPoint
+from evalreport.label_matching import meaning
+from evalreport.messages import phrase
+from evalreport.results import FORMAT, GateRecord, MetricRecord, Notice, Record, Results, Slice
 from evalreport.stored import NewerFormat, read_results, read_versioned
 
-MOST_TREND_POINTS = 120
 _RESULTS, _SUMMARY = "results.json", "summary.json"
 _UNFINISHED = ".unfinished-"
 
@@ -71,7 +71,7 @@ class Entry:
     @cached_property
     def _results(self) -> Results | None:
         try:
-            return read_results(self.folder / _RESULTS)
+            return read_results(self.folder / _RESULTS, Results)
         except Refusal:
             return None
 
@@ -148,7 +148,9 @@ def entries(folder: Path) -> tuple[list[Entry], list[Notice]]:
         except NewerFormat:
             raise
         except Refusal:
-            message = f"The history entry {path.name} is damaged and was skipped. Remove it to end this warning."
+            message = phrase(
+                "The history entry {name} is damaged and was skipped. Remove it to end this warning.", name=path.name
+            )
             notices.append(Notice(code="damaged_history", message=message))
     found.sort(key=lambda entry: entry.summary.date)
     latest = {entry.summary.date: entry.folder for entry in found}
@@ -165,7 +167,7 @@ def _read_summary(entry: Path) -> Summary:
     except (Refusal, ValidationError, OSError):
         pass
     # The summary is only a shortcut: results.json alone makes an entry.
-    return summarise(read_results(entry / _RESULTS))
+    return summarise(read_results(entry / _RESULTS, Results))
 
 
 def before(kept: Sequence[Entry], date: str) -> list[Entry]:
@@ -180,21 +182,6 @@ def reference(kept: Sequence[Entry], date: str) -> list[Entry]:
     return before(kept, date) or [entry for entry in same_date if entry.summary.passed] or same_date[:1]
 
 
-def trends(past: Sequence[Entry], results: Results) -> list[Trend]:
-    runs = [*past[1 - MOST_TREND_POINTS :], Entry(Path(), summarise(results))]
-    found = []
-    for key in runs[-1].values:
-        dataset, model, metric, class_, slice_ = key
-        having = [run for run in runs if key in run.values]
-        if class_ is None and slice_ is None and len(having) > 1:
-            prints = [run.summary.fingerprints.get(dataset) for run in having]
-            changes = [False, *(earlier != later for earlier, later in pairwise(prints))]
-            points = [_point(run, key, changed) for run, changed in zip(having, changes, strict=True)]
-            found.append(Trend(dataset=dataset, model=model, metric=metric, points=points))
-    order = {name: place for place, name in enumerate(results.reported)}
-    return sorted(found, key=lambda trend: order.get(trend.metric, len(order)))
-
-
-def _point(run: Entry, key: Key, data_changed: bool) -> TrendPoint:
-    value, low, high = run.values[key]
-    return TrendPoint(date=run.summary.date, value=value, low=low, high=high, data_changed=data_changed)
+def recent_values(past: Sequence[Entry], key: Key, window: int) -> list[float]:
+    """Runs that left the value undefined take no place in the window."""
+    return list(islice((value for run in reversed(past) if (value := run.value(key)) is not None), window))

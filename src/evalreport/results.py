@@ -1,28 +1,45 @@
 """The plain data that results.json holds: all that a report needs, and nothing about single rows."""
 
-from typing import Literal
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
+
+from evalreport.messages import Message, phrase
 
 FORMAT = 1
 
-Task = Literal["binary", "multiclass", "multilabel", "regression", "clustering"]
-Scheme = Literal["holdout", "kfold", "bootstrap"]
 Better = Literal["higher", "lower", "nearer_zero"]
 Basis = Literal["overall", "split", "pooled", "apparent", "632", "632+"]
 Outcome = Literal["better", "worse", "inconclusive"]
 Rule = Literal["min", "max", "beats", "not_worse_than", "max_drop"]
 Slice = dict[str, str]
-Section = Literal[
-    "gates", "comparison", "pr", "roc", "decisions", "calibration", "classes", "regression", "clustering",
-    "validation", "slices", "trend", "methods",
-]  # fmt: skip
+# Fields of these names hold sentences. results.json has their English, and their codes under `messages`.
+WORDED_FIELDS = ("note", "detail", "message", "label", "meaning", "formula", "reason", "task_label")
+
+
+# The note of a value whose model lacks the columns for it.
+NEEDS = phrase("needs {what}")
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, validate_by_name=True, serialize_by_alias=True, allow_inf_nan=False, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, populate_by_name=True, allow_inf_nan=False, defer_build=True)
+
+    @field_validator(*WORDED_FIELDS, mode="wrap", check_fields=False)
+    @classmethod
+    def _keep_message(cls, value: object, validate: ValidatorFunctionWrapHandler) -> object:
+        return value if isinstance(value, Message) else validate(value)
+
+    # `class_` is written as `class`. Pydantic has a setting for that only from 2.11.
+    def model_dump(self, **options: Any) -> dict[str, Any]:
+        return super().model_dump(**{"by_alias": True, **options})
+
+    def model_dump_json(self, **options: Any) -> str:
+        return super().model_dump_json(**{"by_alias": True, **options})
+
+
+Kind = TypeVar("Kind", bound=Record)
 
 
 class MetricRecord(Record):
@@ -40,6 +57,10 @@ class MetricRecord(Record):
     method: str | None = None
     n: int
     note: str | None = None
+
+    @property
+    def is_headline(self) -> bool:
+        return self.basis == "overall" and self.class_ is None and self.slice is None
 
 
 class Comparison(Record):
@@ -148,18 +169,6 @@ class Curve(Record):
     stops: Stops | None = None
 
 
-class Dominance(Record):
-    """How two models' P-R curves lie. The ranges are stretches of recall where that model leads."""
-
-    dataset: str
-    first: str
-    second: str
-    # With `encloses`, `first` is the outer curve.
-    relation: Literal["encloses", "cross", "same"]
-    first_leads: list[tuple[float, float]]
-    second_leads: list[tuple[float, float]]
-
-
 class OperatingPoint(Record):
     """A binary confusion matrix, in weighted counts."""
 
@@ -179,113 +188,9 @@ class OperatingPoint(Record):
     fn: float
 
 
-class Mistake(Record):
-    actual: str
-    # None: a label that is no class.
-    predicted: str | None
-    count: float
-
-
-class ClassMatrix(Record):
-    """A multiclass confusion matrix, in weighted counts."""
-
-    dataset: str
-    model: str
-    # Actual by predicted, in the order of the dataset's classes; None where there are too many to draw.
-    counts: list[list[float]] | None
-    # Per actual class, the predictions that are no class; None where there are none, or no `counts`.
-    invalid: list[float] | None
-    commonest: list[Mistake]
-
-
-class Reliability(Record):
-    """Ten equal-width bins of the positive class's probability (multiclass: the highest; multilabel: every cell)."""
-
-    dataset: str
-    model: str
-    count: list[float]
-    predicted: list[float | None]
-    observed: list[float | None]
-
-
 class Histogram(Record):
     edges: list[float]
     counts: list[float]
-
-
-class ScoreDistribution(Record):
-    dataset: str
-    model: str
-    kind: Literal["probability", "score"]
-    positives: Histogram
-    negatives: Histogram
-
-
-class Density(Record):
-    """Weighted counts on a grid: counts[i][j] lies in x bin i and y bin j."""
-
-    x_edges: list[float]
-    y_edges: list[float]
-    counts: list[list[float]]
-
-
-class Residuals(Record):
-    """A regression model's errors (predicted minus actual): as points where rows are few, else as densities."""
-
-    dataset: str
-    model: str
-    # x is the actual value and y the predicted one.
-    points: Line | None
-    fit: Density | None
-    # x is the predicted value and y the error.
-    spread: Density | None
-    errors: Histogram
-
-
-class Cluster(Record):
-    name: str
-    size: int
-    # Quantiles of its points' silhouettes, highest first.
-    silhouettes: list[float] | None
-
-
-class Contingency(Record):
-    """Rows of each class (down) in each cluster (across), for the largest of both."""
-
-    classes: list[str]
-    clusters: list[str]
-    counts: list[list[int]]
-    complete: bool
-
-
-class Projection(Record):
-    """An unnamed sample of the points on the features' first two principal components."""
-
-    x: list[float]
-    y: list[float]
-    # A position in the clustering's `clusters`; -1 is noise, and -2 a cluster too small to be listed.
-    cluster: list[int]
-    explained: tuple[float, float]
-
-
-class Clustering(Record):
-    dataset: str
-    model: str
-    cluster_count: int
-    # The largest clusters, largest first.
-    clusters: list[Cluster]
-    noise: int
-    contingency: Contingency | None
-    projection: Projection | None
-
-
-class Distribution(Record):
-    """The primary metric over the resamples of `scheme: bootstrap` on fixed predictions."""
-
-    dataset: str
-    model: str
-    metric: str
-    histogram: Histogram
 
 
 class TrendPoint(Record):
@@ -314,6 +219,8 @@ class Notice(Record):
     message: str
     dataset: str | None = None
     model: str | None = None
+    # Whether page one tells it before all others.
+    urgent: bool = False
 
 
 class InputFile(Record):
@@ -397,8 +304,13 @@ class Definition(Record):
     bounds: tuple[float | None, float | None]
 
 
+def merit_of(better: Better, value: float) -> float:
+    """The value turned so that more is better, for ordering models."""
+    return {"higher": value, "lower": -value, "nearer_zero": -abs(value)}[better]
+
+
 class Validation(Record):
-    scheme: Scheme
+    scheme: str
     resamples: int
     confidence: float
     seed: int
@@ -412,7 +324,7 @@ class Look(Record):
     # A data: URI.
     logo: str | None = None
     paper: Literal["A4", "Letter"] = "A4"
-    sections: list[Section] | None = None
+    sections: list[str] | None = None
     css: str | None = None
     # Template name to source.
     templates: dict[str, str] = {}
@@ -428,13 +340,14 @@ class Provenance(Record):
 
 
 class Results(Record):
-    """Everything that one evaluation found."""
+    """What every evaluation finds. `sections.AllResults` adds the tables that sections declare."""
 
     format: int = FORMAT
     title: str
     # The day the run is filed under: the value of ${today}.
     date: str
-    task: Task
+    task: str
+    task_label: str | None = None
     validation: Validation
     baseline: str
     # The full names of the metrics asked for; the first is primary.
@@ -447,21 +360,40 @@ class Results(Record):
     rankings: list[Ranking]
     gates: list[GateRecord]
     curves: list[Curve] = []
-    dominance: list[Dominance] = []
     operating_points: list[OperatingPoint] = []
-    matrices: list[ClassMatrix] = []
-    reliability: list[Reliability] = []
-    score_distributions: list[ScoreDistribution] = []
-    residuals: list[Residuals] = []
-    clusterings: list[Clustering] = []
-    distributions: list[Distribution] = []
     trends: list[Trend] = []
     warnings: list[Notice]
     glossary: list[Definition]
     look: Look = Look()
     provenance: Provenance
+    # Each English sentence in the tables, as the code and arguments from which any language can word it.
+    messages: dict[str, dict[str, Any]] = {}
 
     @property
     def passed(self) -> bool:
         """Whether no gate failed."""
         return all(gate.passed is not False for gate in self.gates)
+
+
+@cache
+def tables_of(results: type[Results]) -> dict[type[Record], str]:
+    """The name of the table that holds each kind of record."""
+    items = {name: get_args(field.annotation)[:1] for name, field in results.model_fields.items()}
+    return {item[0]: name for name, item in items.items() if item and issubclass(item[0], Record)}
+
+
+def records_of(results: Results, kind: type[Kind]) -> list[Kind]:
+    return list(getattr(results, tables_of(type(results))[kind]))
+
+
+def reworded(record: Kind, change: Callable[[str], str]) -> Kind:
+    """The record with every sentence in it changed, at any depth."""
+    update: dict[str, Any] = {}
+    for name, value in vars(record).items():
+        if name in WORDED_FIELDS and value is not None:
+            update[name] = change(value)
+        elif isinstance(value, Record):
+            update[name] = reworded(value, change)
+        elif isinstance(value, list) and value and isinstance(value[0], Record):
+            update[name] = [reworded(item, change) for item in value]
+    return record.model_copy(update=update) if update else record

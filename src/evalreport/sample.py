@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-
-from evalreport.results import Task
 
 Values = NDArray[np.float64]
 Codes = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
+
+# What a tally needs of a model. "ranking" is a probability or a score.
+Need = Literal["labels", "ranking", "probability", "score"]
 
 # The code of a predicted label that is no class, and of a point that a clustering left out.
 INVALID = -1
@@ -31,7 +32,7 @@ class Slicing:
 class Outline:
     """What the codes in a sample mean. Every part of a dataset has the same outline."""
 
-    task: Task
+    task: str
     models: tuple[str, ...]
     # Binary: always (negative, positive). Clustering: the target's labels. Regression: none.
     classes: tuple[str, ...] = ()
@@ -42,6 +43,17 @@ class Outline:
     splits: tuple[tuple[str, ...], ...] = ()
     weighted: bool = False
     grouped: bool = False
+    # As the task declares them.
+    has_positive: bool = False
+    label_sets: bool = False
+
+    @property
+    def split_names(self) -> list[str]:
+        return ["/".join(split) for split in self.splits]
+
+    @property
+    def repeats(self) -> int:
+        return len({split[:-1] for split in self.splits})
 
 
 @dataclass(frozen=True)
@@ -117,7 +129,7 @@ def _take(column: NDArray[Any] | None, rows: Codes | Mask) -> NDArray[Any] | Non
     return None if column is None else column[rows]
 
 
-def given(column: NDArray[Any] | None) -> NDArray[Any]:
+def not_none(column: NDArray[Any] | None) -> NDArray[Any]:
     """A column that the caller knows to be there, because the metric declared that it needs it."""
     assert column is not None
     return column

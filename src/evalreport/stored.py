@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from evalreport.errors import Problem, Refusal
-from evalreport.results import FORMAT, Results
+from evalreport.messages import Message, as_stored
+from evalreport.results import FORMAT, Kind, Results, reworded
 
 
 class NewerFormat(Refusal):
@@ -18,9 +19,10 @@ def results_json(results: Results) -> bytes:
     return results.model_dump_json().encode() + b"\n"
 
 
-def read_results(path: Path) -> Results:
+def read_results(path: Path, kind: type[Kind]) -> Kind:
+    """`kind` says which tables are read."""
     try:
-        return Results.model_validate(read_versioned(path))
+        return kind.model_validate(read_versioned(path))
     except ValidationError as error:
         first = error.errors()[0]
         raise _unreadable(path, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
@@ -46,3 +48,16 @@ def read_versioned(path: Path) -> dict[str, Any]:
 def _unreadable(path: Path, reason: str) -> Refusal:
     message = f"This is damaged, or was not written by evalreport ({reason})."
     return Refusal(Problem(message, "Use the results.json of a finished run.", str(path)))
+
+
+def with_messages(results: Kind) -> Kind:
+    """With the code and arguments of each sentence, so that a stored run can be drawn in any language."""
+    messages = {}
+
+    def note(text: str) -> str:
+        if isinstance(text, Message) and text not in messages:
+            messages[str(text)] = as_stored(text)
+        return text
+
+    reworded(results, note)
+    return results.model_copy(update={"messages": messages})

@@ -2,7 +2,7 @@ import dask.config
 import pytest
 
 from evalreport.cluster.connection import local_cluster
-from evalreport.cluster.opening import PARTITION_SIZE
+from evalreport.cluster.loader import PARTITION_SIZE
 
 
 @pytest.fixture(scope="package")

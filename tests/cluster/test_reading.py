@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from evalreport.cluster.connection import connect
-from evalreport.cluster.opening import PARTITION_SIZE, open_dataset
+from evalreport.cluster.loader import PARTITION_SIZE, open_dataset
 from evalreport.errors import Refusal
-from evalreport.inputs import load_dataset
+from evalreport.loading.dataset import load_dataset
+from evalreport.preflight import load_spec
 from evalreport.progress import silent
-from evalreport.spec import load_spec
 from evalreport.tallies.rows import in_slice
 from tests.cluster.files import save, scores_for, shuffled, spec_of, truth_of
 

@@ -12,7 +12,7 @@ from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
 import evalreport
-from evalreport.cluster.opening import PARTITION_SIZE
+from evalreport.cluster.loader import PARTITION_SIZE
 from tests.cluster.files import assert_cluster_agrees, assert_same, save, scores_for, shuffled, spec_of, truth_of
 from tests.frames import pick
 

@@ -9,13 +9,12 @@ import pytest
 import evalreport
 from evalreport.metrics import every_metric
 from evalreport.stored import results_json
+from evalreport.tasks import TASKS
 from tests.frames import spec_for
-
-TASKS = ["binary", "multiclass", "multilabel", "regression", "clustering"]
 
 
 def awkward_spec(seed):
-    rng, task = np.random.default_rng(seed), TASKS[seed % len(TASKS)]
+    rng, task = np.random.default_rng(seed), list(TASKS)[seed % 5]
     rows = int(rng.choice([1, 2, 3, 6, 25]))
 
     def draw(*values):
@@ -49,7 +48,9 @@ def awkward_spec(seed):
         "resamples": int(rng.choice([0, 1, 30])),
     }
     validation |= {"split": "fold"} if rng.random() < 0.4 else {"folds": 2}
-    metrics = [str(name) for name in rng.permutation([metric.name for metric in every_metric(task)])[:12]]
+    metrics = [
+        str(name) for name in rng.permutation([metric.name for metric in every_metric(TASKS[task].metrics)])[:12]
+    ]
     gates = [{"metric": metrics[-1], "min": 0, "bound": True}, {"metric": metrics[0], "beats": "a", "slices": True}]
     return spec_for(
         frame, models, task, dataset, metrics=metrics, validation=validation, slices=["s"], gates=gates, **keys

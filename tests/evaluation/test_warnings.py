@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score, f1_score
 
 import evalreport
-from evalreport.report.numbers import format_threshold
+from evalreport.formatting import format_threshold
 from tests.frames import evaluated, pick, scored, spec_for, warned
 
 LABELS = {"m": {"predicted": "p"}}

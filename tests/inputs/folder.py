@@ -5,8 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from evalreport.errors import Refusal
-from evalreport.inputs import load_dataset
-from evalreport.spec import load_spec
+from evalreport.loading.dataset import load_dataset
+from evalreport.preflight import load_spec
 
 
 class Folder:

@@ -48,7 +48,10 @@ def test_parquet_types_join_with_text(folder, ids, labels):
 @pytest.mark.parametrize(
     ("stored", "text"),
     [
-        (pa.array([uuid.UUID(int=5).bytes], pa.uuid()), str(uuid.UUID(int=5))),
+        (
+            pa.array([uuid.UUID(int=5).bytes], pa.uuid()) if hasattr(pa, "uuid") else [str(uuid.UUID(int=5))],
+            str(uuid.UUID(int=5)),
+        ),
         ([datetime(2024, 1, 31)], "2024-01-31"),
         ([datetime(2024, 1, 31, 8, 30)], "2024-01-31 08:30:00"),
         (pa.array([2**64 - 1], pa.uint64()), str(2**64 - 1)),
@@ -200,7 +203,7 @@ def test_files_load_without_pandas(folder):
         "models": {"m": SCORED | {"path": "m.parquet"}},
     }
     code = (
-        "import sys; from evalreport.inputs import load_dataset; from evalreport.spec import load_spec;"
+        "import sys; from evalreport.loading.dataset import load_dataset; from evalreport.preflight import load_spec;"
         f"load_dataset(load_spec({spec}), 'd'); print('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

@@ -13,14 +13,14 @@ import openpyxl
 import pytest
 
 from evalreport.errors import Refusal
-from evalreport.inputs import load_dataset
-from evalreport.inputs.assembly import assemble
+from evalreport.inputs.columns.ids import read_ids
 from evalreport.inputs.files.reading import read_source
 from evalreport.inputs.findings import Findings
-from evalreport.inputs.ids import read_ids
-from evalreport.inputs.outline import decide_outline, survey
-from evalreport.inputs.roles import wanted_of_dataset, wanted_of_model
-from evalreport.inputs.selection import select
+from evalreport.loading.dataset import load_dataset
+from evalreport.loading.joining.assembly import assemble
+from evalreport.loading.outline import decide_outline, survey
+from evalreport.loading.selection import select
+from evalreport.loading.wanted_columns import wanted_of_dataset, wanted_of_model
 from evalreport.scaffold import propose_spec
 from tests.inputs.folder import BY_ID, SCORED, probability
 

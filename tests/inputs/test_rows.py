@@ -3,7 +3,8 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from evalreport.inputs import hashing, ids, read_dataset
+from evalreport.inputs.columns import hashing, ids
+from evalreport.loading.training_data import read_dataset
 from tests.inputs.folder import BY_ID, SCORED, left_out, notices, predicted, probability
 
 

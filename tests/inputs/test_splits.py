@@ -1,6 +1,6 @@
 import pytest
 
-from evalreport.inputs import load_dataset
+from evalreport.loading.dataset import load_dataset
 from tests.inputs.folder import BY_ID, SCORED, left_out, notices, predicted, probability
 
 TRUTH = "id,y,g\n1,1,ann\n2,0,ann\n3,1,bo\n4,0,bo\n"
@@ -111,8 +111,8 @@ def test_a_row_never_tested_is_not_missing_and_apparent_has_it(folder):
         validation=validation,
     )
     assert (left_out(loaded), loaded.account.dropped, loaded.population) == ({"are in no split's test rows": 1}, 0, 4)
-    assert loaded.apparent.predictions["m"].probability.tolist() == [0.1, 0.2, 0.3, 0.4]
-    assert (loaded.apparent.split, loaded.apparent.outline.splits) == (None, ())
+    assert loaded.apparent.sample.predictions["m"].probability.tolist() == [0.1, 0.2, 0.3, 0.4]
+    assert (loaded.apparent.sample.split, loaded.apparent.sample.outline.splits) == (None, ())
     assert [file.role for file in loaded.files] == ["dataset", "predictions", "apparent"]
 
 

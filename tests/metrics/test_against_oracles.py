@@ -6,7 +6,8 @@ import pytest
 from sklearn import metrics as sk
 
 from evalreport.metrics import every_metric
-from evalreport.results import Task
+from evalreport.tasks import TASKS
+from evalreport.tasks.task import Task
 from tests.metrics.oracles import expected
 from tests.samples import random_sample, value
 
@@ -15,7 +16,7 @@ NUMBERS = {"top_k_accuracy": 2, "precision_at_k": 17, "recall_at_k": 17, "recall
 CASES = [
     pytest.param(task, metric, id=f"{task}-{metric.name}")
     for task in get_args(Task)
-    for metric in (replace(m, number=NUMBERS.get(m.declared.name, m.number)) for m in every_metric(task))
+    for metric in (replace(m, number=NUMBERS.get(m.declared.name, m.number)) for m in every_metric(TASKS[task].metrics))
 ]
 
 

@@ -6,6 +6,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from evalreport.metrics import UnusableMetric, resolve
 from evalreport.sample import Predictions
+from evalreport.tasks import TASKS
 from tests.samples import binary_sample, measured, random_sample, sample_of, value
 
 
@@ -105,7 +106,7 @@ def test_adjusted_rand_survives_pair_counts_whose_products_overflow():
     ],
 )
 def test_a_name_is_reported_in_full(written, task, name):
-    assert resolve(written, task).name == name
+    assert resolve(written, TASKS[task].metrics).name == name
 
 
 @pytest.mark.parametrize(
@@ -125,5 +126,5 @@ def test_a_name_is_reported_in_full(written, task, name):
 )
 def test_an_unusable_name_is_refused_with_what_it_needs(written, task, words):
     with pytest.raises(UnusableMetric) as refused:
-        resolve(written, task)
+        resolve(written, TASKS[task].metrics)
     assert words in f"{refused.value.message} {refused.value.remedy}"

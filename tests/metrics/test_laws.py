@@ -1,7 +1,6 @@
 """What must hold of every declared metric."""
 
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import pytest
@@ -9,18 +8,17 @@ import pytest
 from evalreport.inference.estimates import Quantity
 from evalreport.inference.measuring import measure
 from evalreport.metrics import DECLARATIONS, every_metric, resolve
-from evalreport.results import Task
 from evalreport.sample import Predictions
 from evalreport.tallies.rows import LocalRows
+from evalreport.tasks import TASKS
 from tests.samples import design_for, random_sample, with_weights
 
-TASKS = get_args(Task)
 WEIGHTED_TASKS = [task for task in TASKS if task != "clustering"]
 SEEDS = range(3)
 
 
 def everything(sample, resamples=None):
-    quantities = [Quantity(metric) for metric in every_metric(sample.outline.task)]
+    quantities = [Quantity(metric) for metric in every_metric(TASKS[sample.outline.task].metrics)]
     return {q.metric: found for q, found in measure(LocalRows(sample), "a", quantities, resamples).items()}
 
 
@@ -29,12 +27,12 @@ def values(sample):
 
 
 def test_the_laws_reach_every_declaration():
-    assert {metric.declared for task in TASKS for metric in every_metric(task)} == set(DECLARATIONS)
+    assert {metric.declared for task in TASKS for metric in every_metric(TASKS[task].metrics)} == set(DECLARATIONS)
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_a_full_name_resolves_to_its_metric(task):
-    assert all(resolve(metric.name, task) == metric for metric in every_metric(task))
+    assert all(resolve(metric.name, TASKS[task].metrics) == metric for metric in every_metric(TASKS[task].metrics))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

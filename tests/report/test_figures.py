@@ -8,12 +8,12 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 
+from evalreport.drawing.label_placement import spread
+from evalreport.drawing.names import distinctive, shortened
+from evalreport.drawing.rank_diagram import cliques
+from evalreport.drawing.styles import STYLES
 from evalreport.report import render
-from evalreport.report.figures.gallery import Gallery
-from evalreport.report.figures.labels import spread
-from evalreport.report.figures.ranks import cliques
-from evalreport.report.figures.text import distinctive, shortened
-from evalreport.report.styles import STYLES
+from evalreport.report.gallery import Gallery
 from evalreport.results import Ranking
 from tests.report.scenarios import HOSTILE, scenario, with_look
 

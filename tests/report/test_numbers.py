@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from evalreport.report import numbers
-from evalreport.report.numbers import digits_for, digits_for_differences, format_estimate
+from evalreport import formatting
+from evalreport.formatting import digits_for, digits_for_differences, format_estimate
 
 
 def estimate(value, low=None, high=None):
@@ -52,27 +52,27 @@ def test_an_interval_that_excludes_zero_does_not_seem_to_touch_it():
 
 
 def test_a_dash_never_stands_beside_a_minus_sign():
-    assert numbers.Digits(1).short_span(0.1, 0.2) == "0.1–0.2"
-    assert numbers.Digits(1).short_span(-0.1, 0.2) == "−0.1 to 0.2"
+    assert formatting.Digits(1).short_span(0.1, 0.2) == "0.1–0.2"
+    assert formatting.Digits(1).short_span(-0.1, 0.2) == "−0.1 to 0.2"
 
 
 @pytest.mark.parametrize(
     ("formatter", "number", "text"),
     [
-        (numbers.format_share, 0.236, "23.6%"),
-        (numbers.format_share, 0.00004, "0.004%"),
-        (numbers.format_share, 0.99996, "99.996%"),
-        (numbers.format_share, 1.0, "100%"),
-        (numbers.format_rate, 0.00004, "0.00004"),
-        (numbers.format_threshold, 0.5, "0.5"),
-        (numbers.format_threshold, 0.41583, "0.41583"),
-        (numbers.format_threshold, 0.999987, "0.999987"),
-        (numbers.format_threshold, -1200.0, "-1200"),
-        (numbers.format_p, 0.0004, "< 0.001"),
-        (numbers.format_p, 0.0494, "0.049"),
-        (numbers.format_p, 0.04996, "0.04996"),
-        (numbers.format_count, 12345.0, "12,345"),
-        (numbers.format_count, 2.5, "2.5"),
+        (formatting.format_share, 0.236, "23.6%"),
+        (formatting.format_share, 0.00004, "0.004%"),
+        (formatting.format_share, 0.99996, "99.996%"),
+        (formatting.format_share, 1.0, "100%"),
+        (formatting.format_rate, 0.00004, "0.00004"),
+        (formatting.format_threshold, 0.5, "0.5"),
+        (formatting.format_threshold, 0.41583, "0.41583"),
+        (formatting.format_threshold, 0.999987, "0.999987"),
+        (formatting.format_threshold, -1200.0, "-1200"),
+        (formatting.format_p, 0.0004, "< 0.001"),
+        (formatting.format_p, 0.0494, "0.049"),
+        (formatting.format_p, 0.04996, "0.04996"),
+        (formatting.format_count, 12345.0, "12,345"),
+        (formatting.format_count, 2.5, "2.5"),
     ],
 )
 def test_small_formats(formatter, number, text):

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import pytest
 
 from evalreport.report import render
-from evalreport.report.sections import sections_of
 from evalreport.results import LeftOut
+from evalreport.sections import sections_of
 from tests.report.pages import report, sections, words
 from tests.report.scenarios import HOSTILE, SCENARIOS, scenario, with_look
 

@@ -40,9 +40,9 @@ def in_new_process(results, folder, prelude="", **environment):
     (folder / "results.json").write_text(results.model_dump_json(), encoding="utf-8")
     code = f"""{prelude}
 import json, pathlib
-from evalreport import Failure, report, results
+from evalreport import Failure, Results, report
 stored = pathlib.Path("results.json").read_bytes()
-drawn = report.render(results.Results.model_validate_json(stored))
+drawn = report.render(Results.model_validate_json(stored))
 try:
     pathlib.Path("report.pdf").write_bytes(drawn.pdf(stored))
     print(json.dumps(drawn.warnings))

@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 from evalreport.errors import Refusal
-from evalreport.inputs import load_dataset
+from evalreport.loading.dataset import load_dataset
+from evalreport.preflight import load_spec
 from evalreport.scaffold import propose_spec
-from evalreport.spec import load_spec
 
 
 @pytest.fixture

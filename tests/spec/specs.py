@@ -3,7 +3,7 @@
 import pytest
 
 from evalreport.errors import Refusal
-from evalreport.spec import load_spec
+from evalreport.preflight import load_spec
 
 
 def small(task="binary", dataset="", model="probability: p"):

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from evalreport.errors import Refusal
-from evalreport.spec import grammar, load_spec, model
+from evalreport.preflight.loader import load_spec
+from evalreport.spec import model
 from evalreport.spec.model import Missing, Range, SliceBy
 from tests.spec.specs import BINARY, loaded, refused, small
 
@@ -43,9 +44,9 @@ def test_short_forms(tmp_path):
     assert spec.datasets["d"].where == {"a": ("x",), "b": ("1", "2"), "c": Range(min="2024-01-31")}
     assert spec.missing == Missing(targets="drop", predictions="drop")
     assert spec.slices == (
-        SliceBy(columns=("sex",)),
-        SliceBy(columns=("sex", "race")),
-        SliceBy(columns=("age",), edges=(30, 50)),
+        SliceBy(column=("sex",)),
+        SliceBy(column=("sex", "race")),
+        SliceBy(column=("age",), edges=(30, 50)),
     )
 
 
@@ -171,7 +172,7 @@ def test_another_encoding_is_refused_by_line(tmp_path):
 
 @pytest.mark.parametrize("part", ["Spec", "Dataset", "Model", "Validation", "Gate", "Report"])
 def test_every_field_is_a_documented_key(part):
-    keys = set(getattr(grammar, part.upper()).keys)
+    keys = set(getattr(model, part).spec_keys())
     assert keys == {field.alias or name for name, field in getattr(model, part).model_fields.items()} - {"origin"}
     reference = (Path(__file__).parents[2] / "docs/spec.md").read_text(encoding="utf-8")
     assert [key for key in keys if f"`{key}`" not in reference] == []

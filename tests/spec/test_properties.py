@@ -11,8 +11,9 @@ import pytest
 import yaml
 
 from evalreport.errors import Refusal
-from evalreport.spec import Spec, load_spec
-from evalreport.spec.schema import json_schema
+from evalreport.preflight import load_spec
+from evalreport.preflight.schema import json_schema
+from evalreport.spec.model import Spec
 
 EXAMPLES = Path(__file__).parents[2] / "example_configs"
 

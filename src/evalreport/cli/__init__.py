@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from typing import cast
 
 from evalreport.cli import terminal
 from evalreport.cli.exits import FAILED, REFUSED
@@ -35,7 +36,8 @@ def _dispatch(arguments: list[str]) -> int:
             return int(command.invoke(context) or 0)
     except typer.Exit as done:
         return done.exit_code if arguments else REFUSED
-    except typer.TyperException as error:
+    # Click's UsageError, which Typer does not name, and which comes from its own copy of Click in newer releases.
+    except cast(type[typer.BadParameter], typer.BadParameter.__base__) as error:
         terminal.note(f"error: {error.format_message()}\n`evalreport --help` lists the commands and their options.")
         return REFUSED
 

@@ -2,17 +2,17 @@
 
 from evalreport.cli import terminal
 from evalreport.evaluation import validate_inputs
-from evalreport.inputs import Loaded
+from evalreport.loading.dataset import LoadedDataset
 from evalreport.outputs import read_look
 from evalreport.report.environment import counted, listed
-from evalreport.spec import Spec
+from evalreport.spec.model import Spec
 
 
 def validate_spec(spec: Spec, allow_code: bool) -> None:
     read_look(spec)
     notices = list(spec.origin.notices)
     if spec.has_estimators:
-        from evalreport.splits.training import check_training
+        from evalreport.training.courses import check_training
 
         notices += check_training(spec, allow_code)
     lines = []
@@ -24,11 +24,11 @@ def validate_spec(spec: Spec, allow_code: bool) -> None:
     terminal.say("\n".join(map(terminal.one_line, lines)))
 
 
-def _described(spec: Spec, loaded: Loaded) -> str:
-    outline, account = loaded.sample.outline, loaded.account
+def _described(spec: Spec, loaded: LoadedDataset) -> str:
+    outline, account = loaded.rows.outline, loaded.account
     facts = [f"{counted(account.evaluated, 'row')} to evaluate"]
     facts += [f"{entry.rows:,} {entry.reason}" for entry in account.left_out]
-    if spec.task == "binary":
+    if outline.has_positive:
         facts.append(f"positive class {outline.classes[-1]!r}")
     elif outline.classes:
         facts.append(f"classes {listed(map(repr, outline.classes))}")

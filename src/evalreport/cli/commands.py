@@ -66,13 +66,15 @@ def run(
 ) -> int:
     """Evaluate the models and write the report."""
     with shown_progress(quiet) as progress:
-        from evalreport.api import review
+        from evalreport.api import evaluate_and_write
         from evalreport.cli.summary import print_outcome
-        from evalreport.spec import load_spec
+        from evalreport.preflight import load_spec
 
         loaded = load_spec(spec, _variables(var))
         chosen = ",".join(formats) if formats else None
-        results, written = review(loaded, out, chosen, allow_code=allow_code, scheduler=scheduler, progress=progress)
+        results, written = evaluate_and_write(
+            loaded, out, chosen, allow_code=allow_code, scheduler=scheduler, progress=progress
+        )
     print_outcome(results, written, quiet)
     if written.failure:
         raise written.failure
@@ -83,7 +85,7 @@ def run(
 def validate(spec: SpecFile, var: Variables = None, allow_code: AllowCode = False, debug: Debug = False) -> None:
     """Check the spec and its files, and compute no metric."""
     from evalreport.cli.checking import validate_spec
-    from evalreport.spec import load_spec
+    from evalreport.preflight import load_spec
 
     validate_spec(load_spec(spec, _variables(var)), allow_code)
 
@@ -113,8 +115,8 @@ def split(
     debug: Debug = False,
 ) -> None:
     """Write the scheme's training and test rows to validation.plan."""
-    from evalreport.spec import load_spec
-    from evalreport.splits.plans import write_plans
+    from evalreport.preflight import load_spec
+    from evalreport.training.plans import write_plans
 
     for plan in write_plans(load_spec(spec, _variables(var)), force=force):
         extent = f"{plan.splits:,} split{'s' * (plan.splits > 1)} of {plan.rows:,} rows"
@@ -158,7 +160,7 @@ def schema(debug: Debug = False) -> None:
     """Print the spec's JSON Schema, for an editor."""
     import json
 
-    from evalreport.spec.schema import json_schema
+    from evalreport.preflight.schema import json_schema
 
     terminal.say(json.dumps(json_schema(), indent=2))
 

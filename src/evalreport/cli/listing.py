@@ -2,40 +2,40 @@
 
 from collections.abc import Iterator
 from textwrap import fill
-from typing import get_args
 
 from evalreport.errors import Problem, Refusal, did_you_mean
-from evalreport.metrics import DEFAULTS, FAMILIES, Declaration
+from evalreport.metrics import FAMILIES, Declaration
 from evalreport.metrics.catalog import averages_of
-from evalreport.results import Task
+from evalreport.tasks import TASKS
 
-_TASKS: tuple[Task, ...] = get_args(Task)
 _BETTER = {"higher": "higher is better", "lower": "lower is better", "nearer_zero": "nearer zero is better"}
 
 
 def metric_listing(task: str | None) -> str:
-    tasks = [each for each in _TASKS if task in (None, each)]
+    tasks = [each for each in TASKS if task in (None, each)]
     if not tasks:
-        remedy = did_you_mean(task or "", _TASKS) or f"The tasks are {', '.join(_TASKS)}."
+        remedy = did_you_mean(task or "", TASKS) or f"The tasks are {', '.join(TASKS)}."
         raise Refusal(Problem(f"{task!r} is not a task.", remedy))
     blocks = []
     for family, declarations in FAMILIES.items():
         if fitting := [declared for declared in declarations if set(tasks) & set(declared.tasks)]:
             blocks += [family.upper(), *("\n".join(_entry(declared, tasks)) for declared in fitting)]
-    defaults = (_wrapped(f"{each}: {', '.join(DEFAULTS[each])}") for each in tasks)
+    defaults = (_wrapped(f"{each}: {', '.join(TASKS[each].metrics.defaults)}") for each in tasks)
     return "\n\n".join([*blocks, "DEFAULTS (the first is primary)", "\n".join(defaults)])
 
 
-def _entry(declared: Declaration, tasks: list[Task]) -> Iterator[str]:
+def _entry(declared: Declaration, tasks: list[str]) -> Iterator[str]:
     symbol = declared.parameter.symbol if declared.parameter else ""
     name = f"{declared.name}({symbol})" if symbol else declared.name
     low, high = declared.bounds
     span = f"{'−∞' if low is None else f'{low:g}'} to {'∞' if high is None else f'{high:g}'}"
-    yield f"{', '.join((name, *declared.aliases))}: {declared.label.replace('{}', symbol)}"
+    yield f"{', '.join((name, *declared.aliases))}: {declared.label.replace('{number}', symbol)}"
     yield _wrapped(declared.meaning)
     yield _wrapped(declared.formula)
     yield _wrapped(f"From {span}; {_BETTER[declared.better]}. For {', '.join(declared.tasks)}.")
-    if averages := dict.fromkeys(f"_{average}" for task in tasks for average in averages_of(declared, task)):
+    if averages := dict.fromkeys(
+        f"_{average}" for task in tasks for average in averages_of(declared, TASKS[task].metrics)
+    ):
         yield _wrapped(f"With more than two classes or labels it takes {', '.join(averages)}.")
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from evalreport.cli import terminal
+from evalreport.drawing.review import Review
 from evalreport.outputs import Written
 from evalreport.report.environment import counted
 from evalreport.report.exports.digest import failed_gates, gate_tally, leaderboards
-from evalreport.report.review import Review
 from evalreport.report.wording import verdict_sentences, watch_list
 from evalreport.results import Results
 

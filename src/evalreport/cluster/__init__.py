@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING
 
 from evalreport.cluster.limits import refuse_undistributable
 from evalreport.errors import Failure
-from evalreport.opened import Opened
+from evalreport.loading.dataset import LoadedDataset
 from evalreport.progress import Progress
 from evalreport.spec.model import Spec
 
 if TYPE_CHECKING:
     from evalreport.cluster.workers import Workers
-    from evalreport.splits.workers import MapJobs
+    from evalreport.training.processes import MapJobs
 
 
 @contextmanager
-def cluster_opener(scheduler: str, progress: Progress) -> Iterator[Callable[[Spec, str], Opened]]:
+def cluster_loader(scheduler: str, progress: Progress) -> Iterator[Callable[[Spec, str], LoadedDataset]]:
     """A function that reads a dataset onto the workers. They are not reached for a spec that must be refused."""
     with ExitStack() as stack:
         workers = cache(lambda: stack.enter_context(_connected(scheduler, progress)))
 
-        def open_on_workers(spec: Spec, name: str) -> Opened:
+        def open_on_workers(spec: Spec, name: str) -> LoadedDataset:
             refuse_undistributable(spec)
             connected = workers()
-            from evalreport.cluster.opening import open_dataset
+            from evalreport.cluster.loader import open_dataset
 
             return open_dataset(connected, spec, name)
 
@@ -37,7 +37,7 @@ def cluster_opener(scheduler: str, progress: Progress) -> Iterator[Callable[[Spe
 def cluster_trainer(scheduler: str, progress: Progress) -> Iterator["MapJobs"]:
     """A `map` that runs training jobs on the workers."""
     with _connected(scheduler, progress) as workers:
-        from evalreport.cluster.training import map_on_workers
+        from evalreport.cluster.fitting_jobs import map_on_workers
 
         yield partial(map_on_workers, workers)
 

@@ -9,9 +9,9 @@ import numpy as np
 from evalreport.cluster.faults import merged
 from evalreport.cluster.partitions import Outcome
 from evalreport.errors import Problem
-from evalreport.inputs.assembly import Assembled
-from evalreport.inputs.loading import occupancy
-from evalreport.inputs.outputs import LabelCounts
+from evalreport.inputs.columns.prediction_columns import LabelCounts
+from evalreport.loading.dataset import occupancy
+from evalreport.loading.joining.assembly import Assembled
 from evalreport.results import LeftOut, Notice, RowAccount
 from evalreport.sample import Codes
 

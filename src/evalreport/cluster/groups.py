@@ -10,12 +10,12 @@ from evalreport.cluster.graph import Graph, Remote
 from evalreport.cluster.shuffling import Parcel, addressed, shuffle
 from evalreport.errors import Problem
 from evalreport.inputs.arrays import Column, from_numpy, to_numpy
-from evalreport.inputs.ids import read_ids
-from evalreport.inputs.pairs import Splits, refuse_spanning_groups
-from evalreport.inputs.selection import Selection
+from evalreport.inputs.columns.ids import read_ids
+from evalreport.inputs.columns.text import Crossing
 from evalreport.inputs.table import Header, Table
-from evalreport.inputs.text import Crossing
-from evalreport.sample import Codes, Keys, Sample, given
+from evalreport.loading.joining.pairs import Splits, refuse_spanning_groups
+from evalreport.loading.selection import Selection
+from evalreport.sample import Codes, Keys, Sample, not_none
 
 _GROUP, _SPLIT = "group", "split"
 
@@ -40,8 +40,8 @@ def tested_groups(selection: Selection, column: str, sample: Sample, partitions:
     order = np.argsort(selection.ids.hashes)
     rows = order[np.searchsorted(selection.ids.hashes[order], sample.row_key)]
     lines = selection.table.take(selection.first_line[rows])
-    table = _table({_GROUP: lines[column], _SPLIT: from_numpy(given(sample.split))}, lines.positions)
-    return addressed(table, given(sample.group_key), partitions)
+    table = _table({_GROUP: lines[column], _SPLIT: from_numpy(not_none(sample.split))}, lines.positions)
+    return addressed(table, not_none(sample.group_key), partitions)
 
 
 def groups_across_folds(graph: Graph, parcels: Sequence[Remote], dataset: Table, splits: Splits) -> Remote:

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evalreport.errors import Refusal
-from evalreport.spec.metric_choice import choose_metrics, gate_metric
-from evalreport.spec.model import KeyPath, Source, Spec
+from evalreport.preflight.metric_choice import choose_metrics, gate_metric
+from evalreport.schemes import scheme_of
+from evalreport.spec.faults import KeyPath
+from evalreport.spec.model import Source, Spec
 from evalreport.tallies.residuals import ErrorSizes
+from evalreport.tasks import task_of
 
 ON_ONE_MACHINE = "run without --scheduler."
 
@@ -26,8 +29,8 @@ def refuse_undistributable(spec: Spec) -> None:
 
 def _obstacles(spec: Spec) -> Iterator[tuple[KeyPath, str, str]]:
     """The key, its name in a message, and what to do instead."""
-    if spec.task == "clustering":
-        yield ("task",), "`task: clustering`", "Evaluate a sample on one machine"
+    if task_of(spec).compares_rows:
+        yield ("task",), f"`task: {spec.task}`", "Evaluate a sample on one machine"
     asked = [
         *((("metrics",), metric) for metric in choose_metrics(spec)),
         *((("gates", index, "metric"), gate_metric(spec, index)) for index in range(len(spec.gates))),
@@ -35,8 +38,12 @@ def _obstacles(spec: Spec) -> Iterator[tuple[KeyPath, str, str]]:
     for at, metric in asked:
         if metric and metric.declared.of is ErrorSizes:
             yield at, metric.name, "Use mae"
-    if spec.validation.scheme == "kfold" and not spec.validation.split:
-        yield ("validation", "scheme"), "`scheme: kfold` on fixed predictions", "Name the folds' column in `split`"
+    if scheme_of(spec).cut and not spec.validation.split:
+        yield (
+            ("validation", "scheme"),
+            f"`scheme: {spec.validation.scheme}` on fixed predictions",
+            "Name the folds' column in `split`",
+        )
     if spec.validation.plan:
         yield ("validation", "plan"), "Checking predictions against a `plan`", "Select the test rows with `where`"
     for name, dataset in spec.datasets.items():

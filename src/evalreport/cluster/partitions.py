@@ -1,4 +1,4 @@
-"""What a worker does with one partition: the steps of `inputs.load_dataset`, on the rows of some ids."""
+"""What a worker does with one partition: the steps of `load_dataset`, on the rows of some ids."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,21 +6,22 @@ from functools import partial
 
 from evalreport.cluster.faults import PartFindings
 from evalreport.cluster.groups import tested_groups
-from evalreport.cluster.reading import with_head
+from evalreport.cluster.scattering import with_head
 from evalreport.cluster.shuffling import Parcel
 from evalreport.errors import Problem, Refusal
-from evalreport.inputs.assembly import Assembled, assemble
+from evalreport.inputs.columns.where import exactly_matched
 from evalreport.inputs.findings import Findings
-from evalreport.inputs.joining import join
-from evalreport.inputs.loading import with_predicted_labels
-from evalreport.inputs.outline import Survey, survey
-from evalreport.inputs.pairs import Splits
-from evalreport.inputs.roles import file_models
-from evalreport.inputs.selection import Selection, select
 from evalreport.inputs.table import Table
-from evalreport.inputs.where import exactly_matched
+from evalreport.loading.dataset import with_predicted_labels
+from evalreport.loading.joining.assembly import Assembled, assemble
+from evalreport.loading.joining.matching import join
+from evalreport.loading.joining.pairs import Splits
+from evalreport.loading.outline import Survey, survey
+from evalreport.loading.selection import Selection, select
+from evalreport.loading.wanted_columns import file_models
 from evalreport.results import Notice
 from evalreport.sample import Outline
+from evalreport.schemes import scheme_of
 from evalreport.spec.model import Spec
 
 # A source's role and model, as in InputFile.
@@ -33,7 +34,7 @@ _MOST_VALUES = 200_000
 
 
 @dataclass(frozen=True)
-class Reading:
+class Shared:
     """What all partitions of a dataset share."""
 
     spec: Spec
@@ -84,11 +85,11 @@ class Outcome:
     groups: Parcel | None = None
 
 
-def matched_by_where(reading: Reading, table: Table) -> Matched:
+def matched_by_where(reading: Shared, table: Table) -> Matched:
     return exactly_matched(with_head(reading.heads[DATASET], table), reading.spec.datasets[reading.name])
 
 
-def partition_of(reading: Reading, matched_anywhere: Matched, *tables: Table) -> Partition:
+def partition_of(reading: Shared, matched_anywhere: Matched, *tables: Table) -> Partition:
     """`where` takes `eu` for `EU` only if no row holds `eu`, so a partition must not ask for what only others hold."""
     spec, dataset = reading.spec, reading.spec.datasets[reading.name]
     elsewhere = matched_anywhere - matched_by_where(reading, tables[0])
@@ -132,7 +133,7 @@ def assemble_partition(partition: Partition, outline: Outline, partitions: int) 
         selection, groups = partition.select(findings), None
         tables, apparent = (partial(partition.table, role) for role in ("predictions", "apparent"))
         assembled = assemble(spec, name, outline, selection, tables, findings, None, apparent)
-        if (column := spec.datasets[name].group) and spec.validation.scheme == "kfold":
+        if (column := spec.datasets[name].group) and scheme_of(spec).tests_each_row_once:
             groups = tested_groups(selection, column, assembled.sample, partitions)
         return Outcome(assembled, [], findings.notices, groups)
     return Outcome(None, findings.problems, [])

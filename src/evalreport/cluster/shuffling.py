@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from evalreport.cluster.graph import Graph, Remote, batches
-from evalreport.inputs.arrays import take, whole
+from evalreport.inputs.arrays import one_array, take
 from evalreport.inputs.files.reading import concatenate
 from evalreport.inputs.table import Table
 from evalreport.sample import Codes, Keys
@@ -61,7 +61,7 @@ def copy_rows(table: Table, rows: Codes) -> Table:
 
 
 def _cut(parcel: Parcel, ranges: Sequence[tuple[int, int]]) -> list[Parcel]:
-    table = replace(parcel.table, columns={key: whole(column) for key, column in parcel.table.columns.items()})
+    table = replace(parcel.table, columns={key: one_array(column) for key, column in parcel.table.columns.items()})
     chosen = (np.flatnonzero((parcel.homes >= first) & (parcel.homes < last)) for first, last in ranges)
     return [Parcel(copy_rows(table, rows), parcel.homes[rows]) for rows in chosen]
 

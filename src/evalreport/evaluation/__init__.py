@@ -1,5 +1,5 @@
 """Wires the stages: spec -> rows -> tallies -> estimates -> Results."""
 
-from evalreport.evaluation.whole import evaluate_spec, validate_inputs
+from evalreport.evaluation.pipeline import evaluate_spec, validate_inputs
 
 __all__ = ["evaluate_spec", "validate_inputs"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from evalreport.inputs.findings import counted
+from evalreport.messages import Message, phrase, plural, series, slice_name
 from evalreport.results import Comparison, DatasetSummary, MetricRecord, Notice, Record, SliceSize
 from evalreport.tallies.rows import Rows, effective_rows
 
@@ -14,7 +14,7 @@ FEW_IN_SLICE = 30
 # A ROC AUC's interval rests on the misranked share of the rarer class: its rows times the distance from 1.
 FEW_MISRANKED = 10
 
-_NARROW = "With so few, intervals run narrow and verdicts are less sure than they look."
+_NARROW = phrase("{few} With so few, intervals run narrow and verdicts are less sure than they look.")
 
 
 def cautions(
@@ -22,41 +22,59 @@ def cautions(
 ) -> Iterator[Notice]:
     found = list(_one_class(summary))
     if summary.resampled:
-        found += [*_too_few(summary, rows, comparisons), *_near_perfect(summary, records)]
+        found += [(code, _NARROW.given(few=few)) for code, few in _too_few(summary, rows, comparisons)]
+        found += _near_perfect(summary, records)
     return (Notice(code=code, message=message, dataset=summary.name) for code, message in found)
 
 
-def _one_class(summary: DatasetSummary) -> Iterator[tuple[str, str]]:
+def _one_class(summary: DatasetSummary) -> Iterator[tuple[str, Message]]:
     if summary.positive is not None and 0 in summary.class_rows:
         only = summary.classes[1 - summary.class_rows.index(0)]
-        yield "one_class", f"Every row is in the class {only}, so metrics that need both classes are undefined."
+        yield (
+            "one_class",
+            phrase("Every row is in the class {name}, so metrics that need both classes are undefined.", name=only),
+        )
 
 
-def _too_few(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparison]) -> Iterator[tuple[str, str]]:
+def _too_few(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparison]) -> Iterator[tuple[str, Message]]:
     evaluated = summary.rows.evaluated
     rare = [pair for pair in zip(summary.class_rows, summary.classes, strict=True) if 0 < pair[0] < FEW_IN_CLASS]
     if rare:
         count, name = min(rare)
-        more = "one more class has" if len(rare) == 2 else f"{len(rare) - 1:,} more classes have"
-        others = f", and {more} under {FEW_IN_CLASS}" if len(rare) > 1 else ""
-        yield "few_in_class", f"The class {name} has only {counted(count, 'row', 'rows')}{others}. {_NARROW}"
+        few = plural(count, "The class {name} has only {n} row", "The class {name} has only {n} rows", name=name)
+        others = plural(
+            len(rare) - 1,
+            "{few}, and one more class has under {least}.",
+            "{few}, and {n} more classes have under {least}.",
+        )
+        yield "few_in_class", (others if len(rare) > 1 else phrase("{few}.")).given(few=few, least=FEW_IN_CLASS)
     elif evaluated < FEW_ROWS:
-        yield "few_rows", f"The figures rest on only {counted(evaluated, 'row', 'rows')}. {_NARROW}"
+        yield "few_rows", plural(evaluated, "The figures rest on only {n} row.", "The figures rest on only {n} rows.")
     if summary.groups is not None and summary.groups < FEW_GROUPS:
-        yield "few_groups", f"The rows fall into only {counted(summary.groups, 'group', 'groups')}. {_NARROW}"
+        yield (
+            "few_groups",
+            plural(summary.groups, "The rows fall into only {n} group.", "The rows fall into only {n} groups."),
+        )
     if summary.weighted and (effective := round(effective_rows(rows))) < min(FEW_ROWS, evaluated / 2):
         yield (
             "uneven_weights",
-            f"The weights are so uneven that they amount to {counted(effective, 'row', 'rows')}. {_NARROW}",
+            plural(
+                effective,
+                "The weights are so uneven that they amount to {n} row.",
+                "The weights are so uneven that they amount to {n} rows.",
+            ),
         )
-    decided = {_named(c.slice) for c in comparisons if c.slice and c.verdict != "inconclusive"}
-    if thin := [name for size in summary.slices if _is_thin(size) and (name := _named(size.slice)) in decided]:
-        where = thin[0] + (f" and {len(thin) - 1:,} more" if len(thin) > 1 else "")
-        of = "rows" if summary.positive is None else "rows of one class"
-        yield "thin_slices", f"Verdicts in the slice {where} rest on under {FEW_IN_SLICE} {of}. {_NARROW}"
+    decided = {slice_name(c.slice) for c in comparisons if c.slice and c.verdict != "inconclusive"}
+    if thin := [
+        slice_name(size.slice) for size in summary.slices if _is_thin(size) and slice_name(size.slice) in decided
+    ]:
+        few = phrase("Verdicts in the slice {slices} rest on under {n} rows.")
+        if summary.positive is not None:
+            few = phrase("Verdicts in the slice {slices} rest on under {n} rows of one class.")
+        yield "thin_slices", few.given(slices=series(thin, 1), n=FEW_IN_SLICE)
 
 
-def _near_perfect(summary: DatasetSummary, records: Sequence[Record]) -> Iterator[tuple[str, str]]:
+def _near_perfect(summary: DatasetSummary, records: Sequence[Record]) -> Iterator[tuple[str, Message]]:
     if summary.positive is None or (rarer := min(summary.class_rows)) < FEW_IN_CLASS:
         return
     models = [
@@ -70,13 +88,9 @@ def _near_perfect(summary: DatasetSummary, records: Sequence[Record]) -> Iterato
         and rarer * min(record.value, 1 - record.value) < FEW_MISRANKED
     ]
     if models:
-        whose = " and ".join(models) if len(models) <= 2 else f"{models[0]} and {len(models) - 1} more models"
-        yield "few_misranked", f"ROC AUC rests on few misranked rows for {whose}, so its intervals may run narrow."
+        message = phrase("ROC AUC rests on few misranked rows for {models}, so its intervals may run narrow.")
+        yield "few_misranked", message.given(models=series(models, 2))
 
 
 def _is_thin(size: SliceSize) -> bool:
     return (size.rows if size.positives is None else min(size.positives, size.rows - size.positives)) < FEW_IN_SLICE
-
-
-def _named(slice_: dict[str, str]) -> str:
-    return ", ".join(f"{column}: {value}" for column, value in slice_.items())

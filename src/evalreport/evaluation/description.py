@@ -4,10 +4,9 @@ import numpy as np
 
 from evalreport.evaluation.preparation import is_per_split, tested_share
 from evalreport.inference.estimates import Design
-from evalreport.inference.per_split import repeats_of, split_names
-from evalreport.opened import Opened
+from evalreport.loading.dataset import LoadedDataset
 from evalreport.results import DatasetSummary, Slice, SliceSize
-from evalreport.sample import Codes, Outline, Sample, given
+from evalreport.sample import Codes, Outline, Sample, not_none
 from evalreport.tallies.rows import Rows, once_each
 
 
@@ -16,7 +15,7 @@ def slice_sizes(rows: Rows) -> list[list[SliceSize]]:
     outline = rows.outline
     return [
         [
-            SliceSize(slice=name, rows=count, positives=positives if outline.task == "binary" else None)
+            SliceSize(slice=name, rows=count, positives=positives if outline.has_positive else None)
             for name, count, positives in zip(_slices(outline, index), *_slice_counts(rows, index), strict=True)
         ]
         for index in range(len(outline.slicings))
@@ -32,14 +31,14 @@ def _slice_counts(rows: Rows, index: int) -> list[list[int]]:
     def count(sample: Sample) -> Codes:
         sample = once_each(sample)
         codes, values = sample.slices[index], len(sample.outline.slicings[index].values)
-        positive = codes[given(sample.target) == 1] if sample.outline.task == "binary" else codes[:0]
+        positive = codes[not_none(sample.target) == 1] if sample.outline.has_positive else codes[:0]
         return np.stack([np.bincount(codes, minlength=values), np.bincount(positive, minlength=values)])
 
     return list(rows.reduce(count).tolist())
 
 
 def describe(
-    name: str, opened: Opened, design: Design, split_rows: Rows | None, slices: list[SliceSize]
+    name: str, opened: LoadedDataset, design: Design, split_rows: Rows | None, slices: list[SliceSize]
 ) -> DatasetSummary:
     rows, outline, resamples = opened.rows, opened.rows.outline, design.resamples
     groups = rows.groups() if outline.grouped else None
@@ -49,21 +48,21 @@ def describe(
         fingerprint=opened.fingerprint,
         classes=list(outline.classes),
         class_rows=rows.reduce(_class_rows).tolist() if outline.classes else [],
-        positive=outline.classes[1] if outline.task == "binary" else None,
+        positive=outline.classes[1] if outline.has_positive else None,
         weighted=outline.weighted,
         groups=groups,
         slices=slices,
         per_split=is_per_split(rows),
-        splits=split_names(split_rows.outline) if split_rows else [],
-        repeats=repeats_of(outline) or 1,
+        splits=split_rows.outline.split_names if split_rows else [],
+        repeats=outline.repeats or 1,
         tested_share=tested_share(opened) if is_per_split(rows) else None,
         resampled=resamples and ("buckets" if resamples.units.keys is None else "groups" if groups else "rows"),
-        roc_auc_error_bound=opened.roc_auc_error_bound(),
+        roc_auc_error_bound=rows.roc_auc_error_bound(),
     )
 
 
 def _class_rows(sample: Sample) -> Codes:
-    target = given(once_each(sample).target)
+    target = not_none(once_each(sample).target)
     return np.asarray(
         target.sum(axis=0) if target.ndim == 2 else np.bincount(target, None, len(sample.outline.classes))
     )

@@ -2,45 +2,38 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from evalreport.errors import Problem, Refusal
 from evalreport.inference.estimates import Design
-from evalreport.inference.per_split import repeats_of, split_names
 from evalreport.inference.resampling import choose_units, draw
-from evalreport.inputs import Loaded
+from evalreport.loading.dataset import LoadedDataset
+from evalreport.messages import Message
 from evalreport.metrics import Metric
-from evalreport.opened import Opened
-from evalreport.sample import Sample, given
-from evalreport.spec.metric_choice import gated_metrics, lacking
+from evalreport.preflight.metric_choice import gated_metrics, lacking
+from evalreport.results import NEEDS
+from evalreport.schemes import scheme_of
 from evalreport.spec.model import Spec
-from evalreport.splits.folds import assign_folds
 from evalreport.tallies.geometry import MOST_PAIRWISE_ROWS
 from evalreport.tallies.rows import LocalRows, Rows
 from evalreport.tallies.units import unit_keys
-
-
-def open_locally(loaded: Loaded) -> Opened:
-    return Opened(
-        rows=LocalRows(loaded.sample),
-        apparent=None if loaded.apparent is None else LocalRows(loaded.apparent),
-        account=loaded.account,
-        files=loaded.files,
-        fingerprint=loaded.fingerprint,
-        notices=loaded.notices,
-        population=loaded.population,
-        test_train_ratio=loaded.test_train_ratio,
-    )
+from evalreport.tasks import task_of
 
 
 def is_per_split(rows: Rows) -> bool:
     return len(rows.outline.splits) > 1
 
 
-def cuts_folds(spec: Spec, rows: Rows) -> bool:
-    return spec.validation.scheme == "kfold" and not rows.outline.splits
+def _cuts_folds(spec: Spec, rows: Rows) -> bool:
+    return scheme_of(spec).cut is not None and not rows.outline.splits
+
+
+def rows_by_split(spec: Spec, rows: Rows) -> Rows | None:
+    """The rows with their splits, if they have any or the scheme cuts fixed predictions into parts."""
+    if (cut := scheme_of(spec).cut) and _cuts_folds(spec, rows):
+        return LocalRows(cut(spec.validation, rows.all_at_once("Cutting fixed predictions into folds")))
+    return rows if is_per_split(rows) else None
 
 
 def check_fit(spec: Spec, name: str, rows: Rows, metrics: Sequence[Metric]) -> None:
@@ -58,12 +51,12 @@ def check_fit(spec: Spec, name: str, rows: Rows, metrics: Sequence[Metric]) -> N
             )
             remedy = "Evaluate a sample, or choose `metrics` such as davies_bouldin and calinski_harabasz."
             problems.append(spec.origin.problem(("metrics",), message, remedy))
-    if shared := [split for split, uses in Counter(split_names(rows.outline)).items() if uses > 1]:
+    if shared := [split for split, uses in Counter(rows.outline.split_names).items() if uses > 1]:
         message = f'Different splits of {name!r} are all named {shared[0]!r} once their columns are joined by "/".'
         problems.append(spec.origin.problem(("validation", "split"), message, 'Take "/" out of those columns.'))
-    if cuts_folds(spec, rows):
-        units = len(np.unique(unit_keys(rows.whole("`scheme: kfold` on fixed predictions"))))
-        if units < spec.validation.folds:
+    if _cuts_folds(spec, rows):
+        units = len(np.unique(unit_keys(rows.all_at_once("Cutting fixed predictions into folds"))))
+        if units < scheme_of(spec).fewest_units(spec.validation):
             kind = "groups" if rows.outline.grouped else "rows"
             message = f"{spec.validation.folds} folds need at least as many {kind}, and {name!r} has {units}."
             problems.append(spec.origin.problem(("validation", "folds"), message, "Lower `folds`."))
@@ -71,43 +64,28 @@ def check_fit(spec: Spec, name: str, rows: Rows, metrics: Sequence[Metric]) -> N
         raise Refusal(*problems)
 
 
-def design_of(spec: Spec, name: str, opened: Opened) -> Design:
+def design_of(spec: Spec, name: str, opened: LoadedDataset) -> Design:
     validation, rows = spec.validation, opened.rows
     resamples = None
-    if validation.resamples and spec.task != "clustering":
+    if validation.resamples and not task_of(spec).compares_rows:
         units = choose_units(rows, validation.resamples, validation.seed)
         resamples = draw(units, validation.resamples, validation.seed)
 
-    def lack(metric: Metric, model: str) -> str | None:
+    def lack(metric: Metric, model: str) -> Message | None:
         missing = lacking(spec, metric, model, name)
-        return missing and f"needs {missing}"
+        return NEEDS.given(what=missing) if missing else None
 
     ratio = _test_train_ratio(spec, opened) if is_per_split(rows) else None
-    return Design(validation.scheme, validation.confidence, resamples, lack, ratio)
+    return Design(not scheme_of(spec).with_replacement, validation.confidence, resamples, lack, ratio)
 
 
-def _test_train_ratio(spec: Spec, opened: Opened) -> float | None:
-    outline, test_size = opened.rows.outline, spec.validation.test_size
-    if spec.validation.scheme == "kfold":
-        tested = repeats_of(outline) / len(outline.splits)
-    elif opened.test_train_ratio is not None:
+def _test_train_ratio(spec: Spec, opened: LoadedDataset) -> float | None:
+    tested = scheme_of(spec).tested_share(opened.rows.outline)
+    if tested is None and opened.test_train_ratio is not None:
         return opened.test_train_ratio
-    else:
-        tested = test_size or tested_share(opened)
+    tested = tested or spec.validation.test_size or tested_share(opened)
     return tested / (1 - tested) if tested < 1 else None
 
 
-def tested_share(opened: Opened) -> float:
+def tested_share(opened: LoadedDataset) -> float:
     return opened.rows.reduce(len) / len(opened.rows.outline.splits) / opened.population
-
-
-def cut_into_folds(spec: Spec, sample: Sample) -> Rows:
-    """Fixed predictions in `folds` parts, the same whatever the order of the file."""
-    validation = spec.validation
-    sample = sample.take(np.argsort(sample.row_key, kind="stable"))
-    by_class = validation.stratify and sample.outline.classes and given(sample.target).ndim == 1
-    strata = given(sample.target) if by_class else np.zeros(len(sample), np.intp)
-    groups = None if sample.group_key is None else np.unique(sample.group_key, return_inverse=True)[1]
-    fold = assign_folds(strata, groups, validation.folds, np.random.default_rng(validation.seed))
-    names = tuple((str(number),) for number in range(1, validation.folds + 1))
-    return LocalRows(replace(sample, split=fold, outline=replace(sample.outline, splits=names)))

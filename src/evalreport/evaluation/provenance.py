@@ -9,14 +9,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from evalreport.metrics import Metric
+from evalreport.metrics.catalog import ROW_COUNTS
+from evalreport.preflight.metric_choice import gated_metrics
 from evalreport.results import Definition, InputFile, Provenance
-from evalreport.spec.metric_choice import gated_metrics
 from evalreport.spec.model import Spec
-
-_ROW_COUNTS = {
-    "rows": ("higher", "The distinct rows that were evaluated."),
-    "dropped_rows": ("lower", "The rows left out for a blank value, or for an id that only one file has."),
-}
 
 
 def provenance(spec: Spec, inputs: list[InputFile]) -> Provenance:
@@ -42,12 +38,5 @@ def _portable(spec: Spec, file: InputFile) -> InputFile:
 
 def glossary(spec: Spec, metrics: Sequence[Metric]) -> list[Definition]:
     named = dict.fromkeys([*metrics, *(metric.bare for metric in metrics), *gated_metrics(spec)])
-    counts = [
-        Definition.model_validate(
-            {"name": name, "label": name.replace("_", " "), "meaning": meaning, "formula": "a count"}
-            | {"better": better, "bounds": (0, None)}
-        )
-        for name, (better, meaning) in _ROW_COUNTS.items()
-        if any(gate.metric == name for gate in spec.gates)
-    ]
+    counts = [count for name, count in ROW_COUNTS.items() if any(gate.metric == name for gate in spec.gates)]
     return [*(metric.definition() for metric in named), *counts]

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from evalreport.inference.estimates import Assessment, Estimate, Quantity
+from evalreport.inference.estimates import Assessment, Quantity
+from evalreport.intervals.evidence import Estimate
 from evalreport.results import Basis, Comparison, MetricRecord, Slice
 
 

@@ -7,92 +7,86 @@ from functools import partial
 import numpy as np
 
 from evalreport.inputs.findings import listed
+from evalreport.messages import Message, phrase
+from evalreport.metrics.agreement import accuracy
 from evalreport.metrics.losses import top_k_accuracy
 from evalreport.metrics.named import Metric
+from evalreport.metrics.regression import rmse
 from evalreport.metrics.scores import precision_at_k, recall_at_k, roc_auc
+from evalreport.preflight.metric_choice import gives
 from evalreport.results import Notice
-from evalreport.sample import Outline, Sample, given
-from evalreport.spec.metric_choice import gives
+from evalreport.sample import Need, Outline, Sample, not_none
 from evalreport.spec.model import Spec
 from evalreport.tallies.labels import Labels
 from evalreport.tallies.ranking import Scores
 from evalreport.tallies.residuals import errors_of
 from evalreport.tallies.rows import Rows, effective_rows
-from evalreport.tallies.table import Entries, Need, tabulate
+from evalreport.tallies.table import Entries, tabulate
 
 # Standard errors by which a model must trail guessing. Every model of every run is checked, so it is strict.
 _CLEARLY = 2.5
 
 
 def sanity_checks(spec: Spec, dataset: str, rows: Rows, metrics: Sequence[Metric]) -> Iterator[Notice]:
-    """`metrics` are those reported or gated."""
+    """`metrics` are those reported or gated. Guessing is judged by accuracy, ROC AUC or errors, where those apply."""
     for model in rows.outline.models:
         for code, message in _about_model(rows, model, gives(spec, model), metrics):
-            yield Notice(code=code, message=message, dataset=dataset, model=model)
+            yield Notice(
+                code=code,
+                message=message.given(model=model),
+                dataset=dataset,
+                model=model,
+                urgent=code == "below_chance",
+            )
     for code, message in _about_metrics(rows.outline, metrics):
         yield Notice(code=code, message=message, dataset=dataset)
 
 
-def _about_model(rows: Rows, model: str, given: set[Need], metrics: Sequence[Metric]) -> Iterator[tuple[str, str]]:
-    if rows.outline.task == "clustering":
-        return
-    if rows.outline.task == "regression":
-        if _trails_the_mean(rows, model):
-            yield (
-                "below_chance",
-                (f"{model} predicts worse than guessing the targets' mean would. Check its column and its unit."),
-            )
+def _about_model(rows: Rows, model: str, given: set[Need], metrics: Sequence[Metric]) -> Iterator[tuple[str, Message]]:
+    if rows.outline.task in rmse.tasks and _trails_the_mean(rows, model):
+        message = phrase("{model} predicts worse than guessing the targets' mean would. Check its column and its unit.")
+        yield "below_chance", message
+    if rows.outline.task not in accuracy.tasks:
         return
     labels = Labels.count(rows, model, None).exact if "labels" in given else None
     if "ranking" in given and _ranks_backwards(rows, model):
-        yield (
-            "below_chance",
-            (
-                f"{model} ranks rows worse than guessing would. Check that the scores are those of the positive class, "
-                "and that the target is the right column."
-            ),
+        message = phrase(
+            "{model} ranks rows worse than guessing would. Check that the scores are those of the positive class, "
+            "and that the target is the right column."
         )
+        yield "below_chance", message
     elif labels and _labels_backwards(labels, effective_rows(rows)):
-        yield (
-            "below_chance",
-            (f"{model} labels rows worse than guessing would. Check that it names the classes as the target does."),
+        message = phrase(
+            "{model} labels rows worse than guessing would. Check that it names the classes as the target does."
         )
+        yield "below_chance", message
     if "probability" in given and not rows.reduce(partial(_fractional_probabilities, model=model)):
-        yield (
-            "hard_probabilities",
-            (
-                f"Every probability of {model} is 0 or 1, so its curves have one point and its log loss means little. "
-                "If they are labels, name the column under `predicted`."
-            ),
+        message = phrase(
+            "Every probability of {model} is 0 or 1, so its curves have one point and its log loss means little. "
+            "If they are labels, name the column under `predicted`."
         )
-    if labels and any(metric.average for metric in metrics):
-        absent = [rows.outline.classes[at] for at in np.flatnonzero((labels.actual == 0) & (labels.predicted > 0))]
-        if absent:
-            yield (
-                "predicted_absent_class",
-                (
-                    f"{model} predicts {listed(absent, 3)}, which no row has. Macro and weighted averages leave such a "
-                    "class out, and micro averages count its false positives."
-                ),
-            )
+        yield "hard_probabilities", message
+    absent = np.flatnonzero((labels.actual == 0) & (labels.predicted > 0)).tolist() if labels else []
+    if absent and any(metric.average for metric in metrics):
+        message = phrase(
+            "{model} predicts {classes}, which no row has. Macro and weighted averages leave such a class out, and "
+            "micro averages count its false positives."
+        )
+        yield "predicted_absent_class", message.given(classes=listed([rows.outline.classes[at] for at in absent], 3))
 
 
-def _about_metrics(outline: Outline, metrics: Sequence[Metric]) -> Iterator[tuple[str, str]]:
+def _about_metrics(outline: Outline, metrics: Sequence[Metric]) -> Iterator[tuple[str, Message]]:
     for metric in dict.fromkeys(metrics):
         if metric.declared is top_k_accuracy and len(outline.classes) <= (metric.number or 0):
-            yield (
-                "top_k_trivial",
-                f"There are only {len(outline.classes)} classes, so {metric.name} is 1 for any model.",
-            )
+            message = phrase("There are only {n} classes, so {metric} is 1 for any model.")
+            yield "top_k_trivial", message.given(n=len(outline.classes), metric=metric.name)
         if metric.declared in (precision_at_k, recall_at_k) and outline.grouped:
-            yield (
-                "at_k_not_per_group",
-                (f"{metric.name} takes the best-scored rows of the whole dataset, not of each `group` or query."),
-            )
+            message = phrase("{metric} takes the best-scored rows of the whole dataset, not of each `group` or query.")
+            yield "at_k_not_per_group", message.given(metric=metric.name)
 
 
 def _fractional_probabilities(sample: Sample, model: str) -> int:
-    probability = given(sample.predictions[model].probability)
+    probability = not_none(sample.predictions[model].probability)
     return int(((probability > 0) & (probability < 1)).any())
 
 
@@ -105,7 +99,7 @@ def _ranks_backwards(rows: Rows, model: str) -> bool:
     if shortfall <= 0:
         return False
     share = float(ranking.positives / (ranking.positives + ranking.negatives))
-    pairs = effective_rows(rows) * max(len(rows.outline.classes) * (rows.outline.task != "binary"), 1)
+    pairs = effective_rows(rows) * (1 if rows.outline.has_positive else len(rows.outline.classes))
     return shortfall * math.sqrt(12 * pairs * share * (1 - share)) > _CLEARLY
 
 
@@ -125,7 +119,7 @@ def _trails_the_mean(rows: Rows, model: str) -> bool:
 
     def entries(sample: Sample) -> list[Entries]:
         # Compared row by row, so that one wild prediction among good ones is not taken for a wrong column.
-        excess = np.abs(errors_of(sample, model)) - np.abs(given(sample.target) - summed / weight)
+        excess = np.abs(errors_of(sample, model)) - np.abs(not_none(sample.target) - summed / weight)
         return [Entries(0, excess), Entries(1, excess**2)]
 
     mean, square = tabulate(rows, entries, 2, None)[0] / weight

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalreport.inference.distributions import two_sided_p
+from evalreport.intervals.distributions import two_sided_p
+from evalreport.messages import phrase
 from evalreport.metrics import Metric
 from evalreport.results import MetricRecord, Ranking
 from evalreport.sample import Values
@@ -33,7 +34,9 @@ def rank_models(metric: Metric, records: Sequence[MetricRecord], confidence: flo
         p_value=p_value,
         critical_difference=_nemenyi(len(complete), len(models), confidence) if len(models) > 2 else None,
         datasets=len(complete),
-        note=f"leaves out {left_out} of {len(datasets)} datasets, where a value is undefined" if left_out else None,
+        note=phrase("leaves out {n} of {total} datasets, where a value is undefined", n=left_out, total=len(datasets))
+        if left_out
+        else None,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalreport.inference.estimates import Quantity
+from evalreport.messages import Message, commas, phrase, plural, series
 from evalreport.metrics import Metric
 from evalreport.sample import Mask
 
@@ -20,11 +21,13 @@ def classes_by_metric(quantities: Sequence[Quantity]) -> dict[Metric, list[int]]
     return classes
 
 
-def about_classes(which: Mask, names: Sequence[str], sentence: str) -> str | None:
-    """The sentence with the chosen classes in place of {}; None if there are none."""
-    chosen = np.flatnonzero(which)
-    if len(chosen) == 0:
+def about_classes(which: Mask, names: Sequence[str], sentence: Message) -> Message | None:
+    """The sentence with the chosen classes as its `{classes}`; None if there are none."""
+    chosen = [names[index] for index in np.flatnonzero(which).tolist()]
+    if not chosen:
         return None
-    listed = ", ".join(names[index] for index in chosen[:_NAMED])
-    more = f" and {len(chosen) - _NAMED:,} more" if len(chosen) > _NAMED else ""
-    return sentence.format(f"{'class' if len(chosen) == 1 else 'classes'} {listed}{more}")
+    shown = series(chosen, _NAMED) if len(chosen) > _NAMED else commas(chosen)
+    return sentence.given(classes=plural(len(chosen), "class {names}", "classes {names}", names=shown))
+
+
+COUNTED_AS_ZERO = phrase("undefined for {classes}, and counted as 0")

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.inference.estimates import Measured, Quantity, measured
+from evalreport.inference.estimates import Quantity
 from evalreport.inference.measuring_labels import measure_label_sets, measure_labels
 from evalreport.inference.measuring_scores import measure_class_pairs, measure_rankings
 from evalreport.inference.resampling import Resamples, stacks
+from evalreport.intervals.evidence import Measured, measured
 from evalreport.tallies.class_pairs import ClassPairs
 from evalreport.tallies.labels import Confusion, Labels
 from evalreport.tallies.ranking import Ranking

@@ -6,11 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.inference.class_values import about_classes, classes_by_metric
-from evalreport.inference.estimates import Measured, Quantity, joined, measured
+from evalreport.inference.class_values import COUNTED_AS_ZERO, about_classes, classes_by_metric
+from evalreport.inference.estimates import Quantity
 from evalreport.inference.resampling import Resamples, stacks
+from evalreport.intervals.evidence import Measured, measured
+from evalreport.messages import joined_notes, phrase
 from evalreport.metrics import Metric
 from evalreport.metrics.averages import class_weights, over_classes
+from evalreport.metrics.declaration import NO_ROWS
 from evalreport.sample import Codes, Values
 from evalreport.tallies.labels import Confusion, Labels, LabelSets
 from evalreport.tallies.rows import Rows
@@ -33,7 +36,7 @@ def measure_labels(
     }
     per_class = classes_by_metric(quantities)
     too_many = resamples and len(resamples) * max(map(len, per_class.values()), default=0) > _MOST_CLASS_DRAWS
-    note = "there are too many classes to give each an interval" if too_many else None
+    note = phrase("there are too many classes to give each an interval") if too_many else None
     formulas = [partial(_class_values, metric, np.array(classes)) for metric, classes in per_class.items()]
     if formulas:
         class_stacks = stacks(counted, formulas, None if too_many else resamples)
@@ -62,18 +65,19 @@ def _class_values(metric: Metric, classes: Codes, labels: Labels) -> Values:
 
 def _overall(metric: Metric, stack: Values, labels: Labels, names: Sequence[str]) -> Measured:
     if metric.average is None:
-        tally, trials = _own_tally(metric, labels), metric.declared.trials
-        one = measured(stack, partial(metric.why_undefined, tally))
-        return replace(one, trials=float(trials(tally))) if trials else one
+        tally = _own_tally(metric, labels)
+        return replace(measured(stack, partial(metric.why_undefined, tally)), tally=tally)
     if metric.average == "micro":
         return measured(stack, partial(metric.why_undefined, labels))
     occurs = labels.actual > 0
     undefined = np.isnan(metric(labels.confusion)) & occurs
-    note = joined(
-        about_classes(undefined, names, "undefined for {}, and counted as 0"),
-        about_classes(~occurs & (labels.predicted > 0), names, "leaves out {}, predicted but not in the targets"),
+    note = joined_notes(
+        about_classes(undefined, names, COUNTED_AS_ZERO),
+        about_classes(
+            ~occurs & (labels.predicted > 0), names, phrase("leaves out {classes}, predicted but not in the targets")
+        ),
     )
-    return measured(stack, lambda: metric.why_undefined(labels) if occurs.any() else "no row has a label", note)
+    return measured(stack, lambda: metric.why_undefined(labels) if occurs.any() else phrase("no row has a label"), note)
 
 
 def measure_label_sets(
@@ -86,7 +90,9 @@ def measure_label_sets(
     formulas = [partial(_mean_over_rows, values) for values in by_kind]
     return {
         quantity: measured(
-            stack, lambda: "no rows", "undefined for some rows, and counted as 0" if np.isnan(values).any() else None
+            stack,
+            lambda: NO_ROWS,
+            phrase("undefined for some rows, and counted as 0") if np.isnan(values).any() else None,
         )
         for quantity, values, stack in zip(quantities, by_kind, stacks(counted, formulas, resamples), strict=True)
     }

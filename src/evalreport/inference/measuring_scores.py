@@ -7,9 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.inference.class_values import about_classes, classes_by_metric
-from evalreport.inference.estimates import Measured, Quantity, joined, measured
+from evalreport.inference.class_values import COUNTED_AS_ZERO, about_classes, classes_by_metric
+from evalreport.inference.estimates import Quantity
 from evalreport.inference.resampling import Resamples, stacks
+from evalreport.intervals.evidence import Measured, measured
+from evalreport.messages import Message, joined_notes, phrase
 from evalreport.metrics import Metric
 from evalreport.metrics.averages import class_weights, over_classes
 from evalreport.sample import Values
@@ -26,7 +28,7 @@ class _Ranked:
     values: dict[Metric, Values]
     positives: Values
     negatives: Values
-    why_undefined: dict[Metric, str]
+    why_undefined: dict[Metric, Message]
 
     def measured(self, metric: Metric) -> Measured:
         return measured(self.values[metric], lambda: self.why_undefined[metric])
@@ -37,15 +39,15 @@ def measure_rankings(
 ) -> dict[Quantity, Measured]:
     found: dict[Quantity, Measured] = {}
     overall = [quantity.metric for quantity in quantities if quantity.class_ is None]
-    if whole := [metric for metric in overall if metric.average in (None, "micro")]:
+    if unaveraged := [metric for metric in overall if metric.average in (None, "micro")]:
         ranking = rows.ranking(Scores(model)).compact()
-        ranked = _rank(rows, Scores(model), ranking, whole, resamples)
-        for metric in whole:
-            keep = metric.declared.delong and metric.average is None
-            # A fresh Ranking, without the running totals that were cached on the way.
-            found[Quantity(metric)] = replace(ranked.measured(metric), ranking=replace(ranking) if keep else None)
+        ranked = _rank(rows, Scores(model), ranking, unaveraged, resamples)
+        # A fresh Ranking, without the running totals that were cached on the way.
+        tally = replace(ranking)
+        for metric in unaveraged:
+            found[Quantity(metric)] = replace(ranked.measured(metric), tally=None if metric.average else tally)
 
-    averaged = [metric for metric in overall if metric not in whole]
+    averaged = [metric for metric in overall if metric not in unaveraged]
     per_class = classes_by_metric(quantities)
     bare = list(dict.fromkeys([*per_class, *(metric.bare for metric in averaged)]))
     wanted = range(len(rows.outline.classes)) if averaged else sorted(set().union(*per_class.values()))
@@ -83,12 +85,12 @@ def _average(metric: Metric, by_class: list[_Ranked], names: Sequence[str]) -> M
     negatives = np.stack([ranked.negatives for ranked in by_class], axis=-1)
     # Against the whole sample's counts, because sums of weights can leave a residue where a resample has no row.
     included = (positives > 1e-12 * positives[0]) & (negatives > 1e-12 * negatives[0])
-    note = joined(
-        about_classes(~included[0], names, "leaves out {}, with no positive or no negative row"),
-        about_classes(included[0] & np.isnan(values[0]), names, "undefined for {}, and counted as 0"),
+    note = joined_notes(
+        about_classes(~included[0], names, phrase("leaves out {classes}, with no positive or no negative row")),
+        about_classes(included[0] & np.isnan(values[0]), names, COUNTED_AS_ZERO),
     )
     stack = over_classes(values, class_weights(metric.average, positives, included))
-    return measured(stack, lambda: "no class has both positive and negative rows", note)
+    return measured(stack, lambda: phrase("no class has both positive and negative rows"), note)
 
 
 def measure_class_pairs(
@@ -97,11 +99,11 @@ def measure_class_pairs(
     (quantity,) = quantities
     metric, names = quantity.metric, rows.outline.classes
     if len(names) > MOST_CLASSES:
-        return {quantity: Measured(None, f"computed for at most {MOST_CLASSES} classes; use roc_auc_macro")}
+        return {quantity: Measured(None, phrase("computed for at most {n} classes; use roc_auc_macro", n=MOST_CLASSES))}
     units = resamples.units if resamples else None
     values = np.stack(
         [stacks(count_class_pairs(rows, model, own, units), [metric], resamples)[0] for own in range(len(names))],
         axis=-1,
     )
-    note = about_classes(np.isnan(values[0]), names, "leaves out {}, with no rows")
+    note = about_classes(np.isnan(values[0]), names, phrase("leaves out {classes}, with no rows"))
     return {quantity: measured(over_classes(values, ~np.isnan(values)), partial(metric.why_undefined, None), note)}

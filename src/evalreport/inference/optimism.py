@@ -1,6 +1,6 @@
 """Efron's .632 and Efron and Tibshirani's .632+ estimates, between the apparent and the out-of-bag value."""
 
-from evalreport.inference.estimates import Estimate
+from evalreport.intervals.evidence import Estimate
 from evalreport.metrics import Metric
 from evalreport.results import Basis
 from evalreport.tallies.labels import chance_of_same_set
@@ -21,7 +21,7 @@ def corrected_estimates(
     found["632"] = Estimate(blended)
     if no_information:
         sign = -1 if metric.declared.better == "higher" else 1
-        if apparent_rows.outline.task == "multilabel":
+        if apparent_rows.outline.label_sets:
             matching = chance_of_same_set(apparent_rows, model)
             by_chance = matching if sign < 0 else 1 - matching
         else:

@@ -7,16 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
-from evalreport.inference.distributions import f_test_p
-from evalreport.inference.estimates import Design, Difference, Estimate, Quantity, joined
+from evalreport.inference.estimates import Design, Quantity
 from evalreport.inference.fixed import INTERVALS_OFF, FixedAssessment, assess_fixed, unless_identical
-from evalreport.inference.intervals import Spread, central_range, size_of, symmetric, tested, within_bounds
-from evalreport.sample import Outline, Sample, Values
+from evalreport.inference.scales import size_of, within_bounds
+from evalreport.intervals.evidence import Difference, Estimate
+from evalreport.intervals.over_splits import OverSplits
+from evalreport.messages import Message, joined_notes, phrase
+from evalreport.sample import Sample, Values
 from evalreport.tallies.rows import Rows, in_split
 
 
 @dataclass(frozen=True)
 class SplitAssessment:
+    method: OverSplits
     source: Rows
     design: Design
     splits: Sequence[FixedAssessment]
@@ -37,46 +40,35 @@ class SplitAssessment:
     def _values(self, quantity: Quantity, model: str) -> Values:
         return np.array([split.measured[model][quantity].value for split in self.splits], np.float64)
 
-    def _spread(self, values: Values) -> Spread:
-        if self.design.scheme == "bootstrap":
-            return Spread(float(values.std(ddof=1)))
-        # Nadeau and Bengio's correction: the splits share training rows, so they are not independent.
-        inflation = 1 / len(values) + (self.design.test_train_ratio or math.nan)
-        return Spread(math.sqrt(inflation * values.var(ddof=1)), len(values) - 1)
-
     @property
-    def _method(self) -> str:
-        return "split_percentile" if self.design.scheme == "bootstrap" else "corrected_t"
+    def _ratio(self) -> float:
+        return self.design.test_train_ratio or math.nan
 
     def _estimate(self, quantity: Quantity, model: str) -> Estimate:
         metric, confidence = quantity.metric, self.design.confidence
         if lack := self.design.lacking(metric, model):
             return Estimate(None, note=lack)
         if pooled := self.fallback.estimates[model].get(quantity):
-            return pooled if pooled.value is None else replace(pooled, note=joined(_POOLED, pooled.note))
+            return pooled if pooled.value is None else replace(pooled, note=joined_notes(_POOLED, pooled.note))
         values = self._values(quantity, model)
-        mean = float(values.mean())
-        if self.design.resamples is None or metric.declared.no_interval:
-            found = Estimate(mean, note=metric.declared.no_interval)
-        else:
-            found = symmetric(mean, self._spread(values), size_of(metric, *values), confidence, self._method)
-        if found.method == "split_percentile":
-            found = Estimate(mean, *central_range(values, confidence), found.method)
-        return within_bounds(metric, replace(found, note=joined(self._first_note(quantity, model), found.note)))
+        found = Estimate(float(values.mean()), note=metric.declared.no_interval)
+        if self.design.resamples and not metric.declared.no_interval:
+            found = self.method.estimate(values, self._ratio, size_of(metric, *values), confidence)
+        return within_bounds(metric, replace(found, note=joined_notes(self._first_note(quantity, model), found.note)))
 
-    def _first_note(self, quantity: Quantity, model: str) -> str | None:
-        named = zip(split_names(self.source.outline), self.splits, strict=True)
+    def _first_note(self, quantity: Quantity, model: str) -> Message | None:
+        named = zip(self.source.outline.split_names, self.splits, strict=True)
         noted = [(name, note) for name, split in named if (note := split.measured[model][quantity].note)]
         if not noted:
             return None
-        others = f" ({len(noted)} splits have such a note)" if len(noted) > 1 else ""
-        return f"in split {noted[0][0]}, {noted[0][1]}{others}"
+        first = phrase("in split {split}, {note}", split=noted[0][0], note=noted[0][1])
+        return phrase("{note} ({n} splits have such a note)", note=first, n=len(noted)) if len(noted) > 1 else first
 
     def compare(self, quantity: Quantity, model: str, baseline: str) -> Difference:
         metric = quantity.metric
         if quantity in self.fallback.measured[model]:
             pooled = self.fallback.compare(quantity, model, baseline)
-            return pooled if pooled.value is None else replace(pooled, note=joined(_POOLED, pooled.note))
+            return pooled if pooled.value is None else replace(pooled, note=joined_notes(_POOLED, pooled.note))
         first, second = self._values(quantity, model), self._values(quantity, baseline)
         if np.isnan(first).any() or np.isnan(second).any():
             return self.splits[0].compare(quantity, model, baseline)
@@ -86,32 +78,11 @@ class SplitAssessment:
         gaps = first - second
         if self.design.resamples is None or metric.declared.no_interval:
             return Difference(float(gaps.mean()), note=metric.declared.no_interval or INTERVALS_OFF)
-        size = size_of(metric, *first, *second)
-        found = tested(float(gaps.mean()), self._spread(gaps), size, self.design.confidence, self._method)
-        if self.design.scheme == "kfold" and (len(gaps), repeats_of(self.source.outline)) == (10, 5):
-            found = _with_five_by_two(found, gaps.reshape(5, 2), size)
+        found = self.method.compare(gaps, self._ratio, size_of(metric, *first, *second), self.design.confidence)
         return unless_identical(found, self.source, metric, model, baseline)
 
 
-_POOLED = "pooled over the splits, as some split leaves it undefined"
-
-
-def _with_five_by_two(corrected: Difference, gaps: Values, size: float) -> Difference:
-    """Alpaydin's combined F test."""
-    deviations = float(((gaps - gaps.mean(axis=1, keepdims=True)) ** 2).sum())
-    if not Spread(math.sqrt(deviations)).usable(size):
-        note = "no test: each repeat's two folds give the same difference"
-        return replace(corrected, test="5x2cv_f", statistic=None, p_value=None, note=note)
-    statistic = float((gaps**2).sum()) / (2 * deviations)
-    return replace(corrected, test="5x2cv_f", statistic=statistic, p_value=f_test_p(statistic, 10, 5))
-
-
-def split_names(outline: Outline) -> list[str]:
-    return ["/".join(split) for split in outline.splits]
-
-
-def repeats_of(outline: Outline) -> int:
-    return len({split[:-1] for split in outline.splits})
+_POOLED = phrase("pooled over the splits, as some split leaves it undefined")
 
 
 def pool(rows: Rows) -> Rows:
@@ -130,7 +101,7 @@ def assess_each_split(rows: Rows, design: Design, quantities: Sequence[Quantity]
     return [assess_fixed(in_split(rows, index), unresampled, quantities) for index in range(len(rows.outline.splits))]
 
 
-def assess_splits(rows: Rows, design: Design, quantities: Sequence[Quantity]) -> SplitAssessment:
+def assess_splits(method: OverSplits, rows: Rows, design: Design, quantities: Sequence[Quantity]) -> SplitAssessment:
     splits = assess_each_split(rows, design, quantities)
     broken = [
         quantity
@@ -141,4 +112,4 @@ def assess_splits(rows: Rows, design: Design, quantities: Sequence[Quantity]) ->
             for model in rows.outline.models
         )
     ]
-    return SplitAssessment(rows, design, splits, assess_fixed(pool(rows), design, broken))
+    return SplitAssessment(method, rows, design, splits, assess_fixed(pool(rows), design, broken))

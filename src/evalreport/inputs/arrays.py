@@ -17,7 +17,7 @@ Column = Any
 TEXT = pa.large_string()
 
 
-def whole(column: Column) -> Column:
+def one_array(column: Column) -> Column:
     """The column as one array."""
     if not isinstance(column, pa.ChunkedArray):
         return column
@@ -28,7 +28,7 @@ def whole(column: Column) -> Column:
 
 def to_numpy(column: Column, dtype: type, null: float = 0) -> NDArray[Any]:
     """Numbers or booleans as `dtype`, with `null` in place of each null. May be a read-only view."""
-    array = whole(column.cast(pa.from_numpy_dtype(np.uint8 if dtype is bool else dtype), safe=False))
+    array = one_array(column.cast(pa.from_numpy_dtype(np.uint8 if dtype is bool else dtype), safe=False))
     if not len(array):
         return np.empty(0, dtype)
     values: NDArray[Any] = np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]

@@ -8,8 +8,11 @@ import numpy as np
 
 from evalreport.errors import Problem, Refusal
 from evalreport.inputs.table import Table
+from evalreport.messages import Message, series
 from evalreport.results import Notice
 from evalreport.sample import Mask
+
+DROP_REMEDY = "To leave such rows out, set `missing: drop`."
 
 SHOWN = 3
 _MOST_PROBLEMS = 60
@@ -41,7 +44,7 @@ class Findings:
         found = [(describe(row), *place) for row, place in zip(shown, table.places(shown), strict=True)]
         self.problems += first_few(found, len(distinct), remedy)
 
-    def notice(self, code: str, message: str, model: str | None = None) -> None:
+    def notice(self, code: str, message: Message, model: str | None = None) -> None:
         self.notices.append(Notice(code=code, message=message, dataset=self.dataset, model=model))
 
     @contextmanager
@@ -81,7 +84,4 @@ def quoted(value: str) -> str:
 
 
 def listed(values: Sequence[str], most: int = 8) -> str:
-    shown = [quoted(value) for value in values[:most]]
-    if len(values) > most:
-        shown.append(f"{len(values) - most:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return series(map(quoted, values), most)

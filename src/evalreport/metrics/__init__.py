@@ -1,7 +1,7 @@
 """One small declaration per metric, one file per family."""
 
-from evalreport.metrics.catalog import DECLARATIONS, DEFAULTS, FAMILIES, UnusableMetric, every_metric, resolve
+from evalreport.metrics.catalog import DECLARATIONS, FAMILIES, UnusableMetric, every_metric, resolve
 from evalreport.metrics.declaration import Declaration
 from evalreport.metrics.named import Metric
 
-__all__ = ["DECLARATIONS", "DEFAULTS", "FAMILIES", "Declaration", "Metric", "UnusableMetric", "every_metric", "resolve"]
+__all__ = ["DECLARATIONS", "FAMILIES", "Declaration", "Metric", "UnusableMetric", "every_metric", "resolve"]

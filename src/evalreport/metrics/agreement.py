@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from evalreport.intervals.proportions import McNemar, Wilson
+from evalreport.messages import phrase
 from evalreport.metrics.averages import over_classes
 from evalreport.metrics.declaration import ONE_LABEL, metric, ratio
 from evalreport.sample import Values
 from evalreport.tallies.labels import Labels
-from evalreport.tallies.table import settled
+from evalreport.tallies.table import zero_if_roundoff
 
-_ONE_CLASS = "every row is in one class and was predicted to be"
+_ONE_CLASS = phrase("every row is in one class and was predicted to be")
 
 
 def _chance_agreement(t: Labels) -> Values:
@@ -20,8 +22,8 @@ def _chance_agreement(t: Labels) -> Values:
     of=Labels,
     label="accuracy",
     formula="correct rows / rows",
-    trials=lambda t: t.total,
-    mcnemar="all",
+    interval=Wilson(lambda t: t.total),
+    test=McNemar("all"),
     no_information=_chance_agreement,
     rests_on="rows",
 )
@@ -38,8 +40,8 @@ def accuracy(t: Labels) -> Values:
     label="error rate",
     formula="1 − accuracy",
     better="lower",
-    trials=lambda t: t.total,
-    mcnemar="all",
+    interval=Wilson(lambda t: t.total),
+    test=McNemar("all"),
     no_information=lambda t: 1 - _chance_agreement(t),
     rests_on="rows",
 )
@@ -48,7 +50,7 @@ def error_rate(t: Labels) -> Values:
 
     As accuracy; easier to read when errors are rare.
     """
-    return ratio(settled(t.total - t.correct, t.total), t.total)
+    return ratio(zero_if_roundoff(t.total - t.correct, t.total), t.total)
 
 
 @metric(of=Labels, label="Hamming loss", formula="wrong (row, label) cells / cells", better="lower", rests_on="rows")
@@ -65,7 +67,7 @@ def hamming_loss(t: Labels) -> Values:
     label="invalid rate",
     formula="invalid predictions / rows",
     better="lower",
-    trials=lambda t: t.total,
+    interval=Wilson(lambda t: t.total),
     rests_on="rows",
 )
 def invalid_rate(t: Labels) -> Values:
@@ -89,7 +91,7 @@ def balanced_accuracy(t: Labels) -> Values:
     of=Labels,
     label="F1 of means",
     formula="2·P·R / (P + R), with macro precision P and macro recall R",
-    undefined="no class occurs in the targets",
+    undefined=phrase("no class occurs in the targets"),
     rests_on="both",
 )
 def f1_of_means(t: Labels) -> Values:
@@ -116,7 +118,7 @@ def kappa(t: Labels) -> Values:
     When a dominant class makes accuracy look good by itself.
     """
     chance = _chance_agreement(t)
-    return ratio(ratio(t.correct, t.total) - chance, settled(1 - chance, np.ones(())))
+    return ratio(ratio(t.correct, t.total) - chance, zero_if_roundoff(1 - chance, np.ones(())))
 
 
 @metric(
@@ -169,7 +171,7 @@ def kappa_quadratic(t: Labels) -> Values:
     label="MCC",
     formula="(TP·TN − FP·FN) / √((TP + FP)(TP + FN)(TN + FP)(TN + FN)); Gorodkin's form for more classes",
     bounds=(-1, 1),
-    undefined="the targets or the predictions hold a single class",
+    undefined=phrase("the targets or the predictions hold a single class"),
     rests_on="both",
 )
 def mcc(t: Labels) -> Values:
@@ -179,6 +181,6 @@ def mcc(t: Labels) -> Values:
     """
     square = t.total**2
     covariance = t.correct * t.total - (t.actual * t.predicted).sum(axis=-1)
-    actual_spread = settled(square - (t.actual**2).sum(axis=-1), square)
-    predicted_spread = settled(square - (t.predicted**2).sum(axis=-1) - t.unassigned**2, square)
+    actual_spread = zero_if_roundoff(square - (t.actual**2).sum(axis=-1), square)
+    predicted_spread = zero_if_roundoff(square - (t.predicted**2).sum(axis=-1) - t.unassigned**2, square)
     return ratio(covariance, np.sqrt(actual_spread * predicted_spread))

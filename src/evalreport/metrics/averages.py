@@ -4,16 +4,23 @@ from typing import Literal
 
 import numpy as np
 
+from evalreport.messages import Message, phrase
 from evalreport.metrics.declaration import ratio
 from evalreport.sample import Mask, Values
 
 Average = Literal["macro", "micro", "weighted", "samples"]
 
-MEANINGS: dict[Average, str] = {
-    "macro": "The plain mean over the classes, each taken against the rest.",
-    "micro": "Computed once, from all classes' counts pooled.",
-    "weighted": "The mean over the classes, each weighted by its rows.",
-    "samples": "Computed for each row from its own labels, then averaged over the rows.",
+LABELS: dict[Average, Message] = {
+    "macro": phrase("macro {metric}"),
+    "micro": phrase("micro {metric}"),
+    "weighted": phrase("weighted {metric}"),
+    "samples": phrase("per-row {metric}"),
+}
+MEANINGS: dict[Average, Message] = {
+    "macro": phrase("{meaning} The plain mean over the classes, each taken against the rest."),
+    "micro": phrase("{meaning} Computed once, from all classes' counts pooled."),
+    "weighted": phrase("{meaning} The mean over the classes, each weighted by its rows."),
+    "samples": phrase("{meaning} Computed for each row from its own labels, then averaged over the rows."),
 }
 
 

@@ -2,16 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import cast, get_args
 
 from evalreport.errors import did_you_mean
+from evalreport.messages import phrase
 from evalreport.metrics import agreement, clustering, losses, one_class, regression, scores
 from evalreport.metrics.averages import Average
 from evalreport.metrics.declaration import Declaration
 from evalreport.metrics.named import Metric, of_one_class, shortest
-from evalreport.results import Task
-from evalreport.tallies.labels import Confusion
+from evalreport.results import Definition
 
 FAMILIES: dict[str, tuple[Declaration, ...]] = {
     title: tuple(value for value in vars(module).values() if isinstance(value, Declaration))
@@ -26,12 +27,20 @@ FAMILIES: dict[str, tuple[Declaration, ...]] = {
 }
 DECLARATIONS: tuple[Declaration, ...] = tuple(declared for family in FAMILIES.values() for declared in family)
 
-DEFAULTS: dict[Task, tuple[str, ...]] = {
-    "binary": ("average_precision", "roc_auc", "bep", "f1", "precision", "recall", "accuracy", "log_loss"),
-    "multiclass": ("f1_macro", "accuracy", "precision_macro", "recall_macro", "kappa", "roc_auc_macro", "log_loss"),
-    "multilabel": ("f1_micro", "f1_macro", "jaccard_samples", "hamming_loss", "accuracy", "roc_auc_macro"),
-    "regression": ("rmse", "mae", "r2", "mse", "bias"),
-    "clustering": ("adjusted_rand", "pair_jaccard", "fowlkes_mallows", "rand", "silhouette", "davies_bouldin", "dunn"),
+# Counts that a gate can hold like a metric.
+ROW_COUNTS = {
+    name: Definition(
+        name=name, label=label, meaning=meaning, formula=phrase("a count"), better=better, bounds=(0, None)
+    )
+    for name, label, meaning, better in (
+        ("rows", phrase("rows"), phrase("The distinct rows that were evaluated."), "higher"),
+        (
+            "dropped_rows",
+            phrase("dropped rows"),
+            phrase("The rows left out for a blank value, or for an id that only one file has."),
+            "lower",
+        ),
+    )
 }
 
 _BY_NAME = {name: declared for declared in DECLARATIONS for name in (declared.name, *declared.aliases)}
@@ -52,45 +61,51 @@ class UnusableMetric(ValueError):
         self.message, self.remedy = message, remedy
 
 
-def averages_of(declared: Declaration, task: Task) -> tuple[Average, ...]:
-    """The averages that a metric takes in a task; the first is what its bare name means."""
-    if not of_one_class(declared) or task == "binary":
-        return ()
-    if task == "multilabel" and declared is one_class.jaccard:
-        return ("samples", "macro", "micro", "weighted")
-    if task == "multilabel" and declared.of is Confusion:
-        return ("macro", "micro", "weighted", "samples")
-    return ("macro", "micro", "weighted")
+@dataclass(frozen=True)
+class TaskMetrics:
+    """What a task says about its metrics."""
+
+    name: str
+    # The first is primary.
+    defaults: tuple[str, ...]
+    # The averages that a metric of one class takes, first the one that its bare name means. None for no averages.
+    averages: Callable[[Declaration], tuple[Average, ...]] | None
 
 
-def every_metric(task: Task) -> Iterator[Metric]:
+def averages_of(declared: Declaration, task: TaskMetrics) -> tuple[Average, ...]:
+    return task.averages(declared) if task.averages and of_one_class(declared) else ()
+
+
+def every_metric(task: TaskMetrics) -> Iterator[Metric]:
     """Each metric and average that fits a task, with its example number."""
     for declared in DECLARATIONS:
-        if task in declared.tasks:
+        if task.name in declared.tasks:
             number = declared.parameter.example if declared.parameter else None
-            yield from (Metric(declared, average, number, task) for average in averages_of(declared, task) or (None,))
+            yield from (
+                Metric(declared, average, number, task.name) for average in averages_of(declared, task) or (None,)
+            )
 
 
-def resolve(text: str, task: Task, *, for_class: bool = False) -> Metric:
+def resolve(text: str, task: TaskMetrics, *, for_class: bool = False) -> Metric:
     """The metric that a name means in a task; with `for_class`, as the value of one class."""
     parts = _SYNTAX.fullmatch(text.strip())
     if parts is None or parts[1] not in _BY_NAME:
         raise UnusableMetric(f"{text!r} is not a metric.", _suggestion(text, task))
     declared, average = _BY_NAME[parts[1]], cast(Average | None, parts[2])
-    if task not in declared.tasks:
+    if task.name not in declared.tasks:
         raise UnusableMetric(
-            f"{declared.name} needs a {' or '.join(declared.tasks)} task, and this one is {task}.",
-            f"Choose one that fits, such as {', '.join(DEFAULTS[task][:3])}.",
+            f"{declared.name} needs a {' or '.join(declared.tasks)} task, and this one is {task.name}.",
+            f"Choose one that fits, such as {', '.join(task.defaults[:3])}.",
         )
     number = _number(declared, text, parts[3])
     averages = averages_of(declared, task)
     if for_class and not averages:
-        raise UnusableMetric(f"{text} has no value per class in a {task} task.", "Remove `class`.")
+        raise UnusableMetric(f"{text} has no value per class in a {task.name} task.", "Remove `class`.")
     if average and (for_class or average not in averages):
         usable = [Metric(declared, each, number).name for each in (None, *(() if for_class else averages))]
-        context = "for a single class" if for_class else f"in a {task} task"
+        context = "for a single class" if for_class else f"in a {task.name} task"
         raise UnusableMetric(f"{declared.name} takes no _{average} {context}.", f"Use {' or '.join(usable)}.")
-    return Metric(declared, None if for_class or not averages else average or averages[0], number, task)
+    return Metric(declared, None if for_class or not averages else average or averages[0], number, task.name)
 
 
 def _number(declared: Declaration, text: str, written: str | None) -> float | None:
@@ -112,7 +127,7 @@ def _number(declared: Declaration, text: str, written: str | None) -> float | No
     return number + 0.0  # -0 and 0 are one name
 
 
-def _suggestion(text: str, task: Task) -> str:
+def _suggestion(text: str, task: TaskMetrics) -> str:
     plain = re.sub(r"_score$", "", re.sub(r"[\s-]+", "_", text.strip().casefold()))
     if plain in _KNOWN_AS:
         return f"Did you mean {_KNOWN_AS[plain]!r}?"

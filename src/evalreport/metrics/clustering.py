@@ -1,10 +1,13 @@
 """Indices of a clustering: against known classes, and on the features alone."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
+from evalreport.intervals.evidence import NoInterval
+from evalreport.messages import Message, phrase
 from evalreport.metrics.declaration import metric, ratio
 from evalreport.sample import Codes, Values
 from evalreport.tallies.geometry import Geometry, distances
@@ -13,20 +16,20 @@ from evalreport.tallies.partitions import Partitions
 _index = partial(
     metric,
     tasks=("clustering",),
-    no_interval="a resample would pair a row with its own copy, so there is no interval",
+    interval=NoInterval(phrase("a resample would pair a row with its own copy, so there is no interval")),
 )
-_NO_STRUCTURE = "the classes and the clusters are both one group, or both single rows"
+_NO_STRUCTURE = phrase("the classes and the clusters are both one group, or both single rows")
 
 
-def _needs_two_clusters(otherwise: str) -> object:
-    return lambda g: "there are fewer than two clusters" if len(g.sizes) < 2 else otherwise
+def _needs_two_clusters(otherwise: Message) -> Callable[[Geometry], Message]:
+    return lambda g: phrase("there are fewer than two clusters") if len(g.sizes) < 2 else otherwise
 
 
 @_index(
     of=Partitions,
     label="pair Jaccard",
     formula="pairs together in both / pairs together in either",
-    undefined="no two rows share a class or a cluster",
+    undefined=phrase("no two rows share a class or a cluster"),
 )
 def pair_jaccard(p: Partitions) -> Values:
     """Of the pairs of rows that share a class or a cluster, the share that share both.
@@ -40,7 +43,7 @@ def pair_jaccard(p: Partitions) -> Values:
     of=Partitions,
     label="Fowlkes-Mallows",
     formula="pairs together in both / √(pairs in one cluster × pairs in one class)",
-    undefined="no two rows share a class, or none share a cluster",
+    undefined=phrase("no two rows share a class, or none share a cluster"),
 )
 def fowlkes_mallows(p: Partitions) -> Values:
     """Geometric mean of precision and recall over pairs of rows.
@@ -50,7 +53,9 @@ def fowlkes_mallows(p: Partitions) -> Values:
     return ratio(p.same_both, math.sqrt(p.same_class * p.same_cluster))
 
 
-@_index(of=Partitions, label="Rand index", formula="pairs treated alike / pairs", undefined="there is only one row")
+@_index(
+    of=Partitions, label="Rand index", formula="pairs treated alike / pairs", undefined=phrase("there is only one row")
+)
 def rand(p: Partitions) -> Values:
     """Share of the pairs of rows that are together in both groupings or apart in both.
 
@@ -86,7 +91,7 @@ def _entropy(sizes: Codes) -> float:
     of=Partitions,
     label="NMI",
     formula="mutual information / mean of the two entropies",
-    undefined="there is one class and one cluster",
+    undefined=phrase("there is one class and one cluster"),
 )
 def nmi(p: Partitions) -> Values:
     """Normalised mutual information: how much a row's cluster tells about its class.
@@ -110,7 +115,7 @@ _davies_bouldin = partial(
     of=Geometry,
     better="lower",
     bounds=(0, None),
-    undefined=_needs_two_clusters("two clusters have the same centroid"),
+    undefined=_needs_two_clusters(phrase("two clusters have the same centroid")),
 )
 
 
@@ -144,7 +149,7 @@ def davies_bouldin_pairwise(g: Geometry) -> float:
     label="Dunn index",
     formula="least distance between points of different clusters / greatest diameter",
     bounds=(0, None),
-    undefined=_needs_two_clusters("no cluster has two different points"),
+    undefined=_needs_two_clusters(phrase("no cluster has two different points")),
     pairwise=True,
 )
 def dunn(g: Geometry) -> Values | float:
@@ -160,7 +165,7 @@ def dunn(g: Geometry) -> Values | float:
     label="silhouette",
     formula="mean of (b − a) / max(a, b): a the mean distance to the own cluster, b to the nearest other",
     bounds=(-1, 1),
-    undefined=_needs_two_clusters("every cluster is a single point"),
+    undefined=_needs_two_clusters(phrase("every cluster is a single point")),
     pairwise=True,
 )
 def silhouette(g: Geometry) -> float:
@@ -176,7 +181,7 @@ def silhouette(g: Geometry) -> float:
     label="Calinski-Harabasz",
     formula="(between-cluster sum of squares / (k − 1)) / (within-cluster sum of squares / (n − k))",
     bounds=(0, None),
-    undefined=_needs_two_clusters("no cluster has two different points"),
+    undefined=_needs_two_clusters(phrase("no cluster has two different points")),
 )
 def calinski_harabasz(g: Geometry) -> Values | float:
     """Variance between the clusters relative to the variance within them.

@@ -1,18 +1,23 @@
 """What a metric says about itself. Validation, the schema, the docs, the glossary and the tests all read it."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evalreport.results import Better, Task
+from evalreport.intervals.bootstrap import BOOTSTRAPPED
+from evalreport.intervals.evidence import IntervalMethod, NoInterval, PairedTest
+from evalreport.messages import Message, phrase
+from evalreport.results import Better
 from evalreport.sample import Values
 
-CLASSIFICATION: tuple[Task, ...] = ("binary", "multiclass", "multilabel")
-ONE_LABEL: tuple[Task, ...] = ("binary", "multiclass")
+CLASSIFICATION = ("binary", "multiclass", "multilabel")
+ONE_LABEL = ("binary", "multiclass")
+NO_ROWS = phrase("no rows")
+Bounds = tuple[float | None, float | None]
 
 
 @dataclass(frozen=True)
@@ -40,30 +45,24 @@ def whole_number(symbol: str, example: float) -> Parameter:
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
-    # Takes the tally, then the parameter if there is one. NaN means undefined.
-    compute: Callable[..., ArrayLike]
+    """Used as `@metric(...)` above a formula, which takes the tally, then the parameter. NaN means undefined."""
+
     of: type[Any]
-    # May hold the parameter as {}.
+    # May hold the parameter as {number}.
     label: str
     formula: str
-    tasks: tuple[Task, ...] = CLASSIFICATION
+    tasks: tuple[str, ...] = CLASSIFICATION
     better: Better = "higher"
-    bounds: tuple[float | None, float | None] = (0, 1)
-    # An upper bound that holds in every task but multiclass.
-    binary_highest: float | None = None
+    bounds: Bounds = (0, 1)
+    bounds_by_task: Mapping[str, Bounds] = field(default_factory=dict)
     # Why the value can be undefined, or a function of the tally that says.
-    undefined: str | Callable[[Any], str] = "no rows"
+    undefined: Message | Callable[[Any], Message] = NO_ROWS
     # Something to say beside a defined value.
-    remark: Callable[[Any], str | None] | None = None
+    remark: Callable[[Any], Message | None] | None = None
     parameter: Parameter | None = None
     aliases: tuple[str, ...] = ()
-    # For a proportion of rows: how many rows it is a proportion of, for Wilson's interval.
-    trials: Callable[[Any], Values] | None = None
-    # The rows on which two models' right and wrong answers decide the difference, for McNemar's test.
-    mcnemar: Literal["all", "positives", "negatives"] | None = None
-    delong: bool = False
-    # Why no interval or test is given.
-    no_interval: str | None = None
+    interval: IntervalMethod = BOOTSTRAPPED
+    test: PairedTest = BOOTSTRAPPED
     # For a metric read off one point of a curve: the level of that point, given the tally and the parameter.
     hinge: Callable[[Any, float], Any] | None = None
     # The value if predictions were paired with targets at random, for the .632+ estimate.
@@ -73,6 +72,16 @@ class Declaration:
     needs_order: bool = False
     # Whether it visits every pair of rows, which limits how many there may be.
     pairwise: bool = False
+
+    # Set by decorating.
+    compute: Callable[..., ArrayLike] = np.asarray
+
+    def __call__(self, formula: Callable[..., ArrayLike]) -> "Declaration":
+        return replace(self, compute=formula)
+
+    @property
+    def no_interval(self) -> Message | None:
+        return self.interval.reason if isinstance(self.interval, NoInterval) else None
 
     @property
     def name(self) -> str:
@@ -92,9 +101,7 @@ class Declaration:
         return [" ".join(paragraph.split()) for paragraph in (inspect.getdoc(self.compute) or "").split("\n\n")]
 
 
-def metric(**facts: Any) -> Callable[[Callable[..., ArrayLike]], Declaration]:
-    """Declare the decorated formula as a metric; the keywords are Declaration's fields."""
-    return lambda compute: Declaration(compute, **facts)
+metric = Declaration
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Values:

@@ -2,16 +2,20 @@
 
 import numpy as np
 
+from evalreport.messages import Message, plural
 from evalreport.metrics.declaration import ONE_LABEL, metric, ratio, whole_number
 from evalreport.sample import Values
 from evalreport.tallies.losses import Calibration, Losses, Margins, TrueRanks
 
 
-def _clipping(t: Losses) -> str | None:
-    rows = round(float(t.clipped))
-    if rows == 0:
+def _clipping(t: Losses) -> Message | None:
+    if (rows := round(float(t.clipped))) == 0:
         return None
-    return f"{rows:,} {'row' if rows == 1 else 'rows'} gave the truth a probability of 0, clipped to 2.2e-16"
+    return plural(
+        rows,
+        "{n} row gave the truth a probability of 0, clipped to 2.2e-16",
+        "{n} rows gave the truth a probability of 0, clipped to 2.2e-16",
+    )
 
 
 @metric(
@@ -37,7 +41,7 @@ def log_loss(t: Losses) -> Values:
     formula="mean of (probability − outcome)², summed over the classes in a multiclass task",
     better="lower",
     bounds=(0, 2),
-    binary_highest=1,
+    bounds_by_task={"binary": (0, 1), "multilabel": (0, 1)},
     rests_on="rows",
 )
 def brier(t: Losses) -> Values:
@@ -84,7 +88,7 @@ def hinge_loss(t: Margins) -> Values:
 @metric(
     of=TrueRanks,
     tasks=("multiclass",),
-    label="top-{} accuracy",
+    label="top-{number} accuracy",
     formula="rows whose true class is among their k best-scored / rows",
     parameter=whole_number("k", 5),
 )

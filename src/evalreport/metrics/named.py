@@ -5,20 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.metrics.averages import MEANINGS, Average
+from evalreport.messages import Message, phrase
+from evalreport.metrics.averages import LABELS, MEANINGS, Average
 from evalreport.metrics.declaration import Declaration
-from evalreport.results import Definition, Task
-from evalreport.sample import Values
+from evalreport.results import Definition, merit_of
+from evalreport.sample import Need, Values
 from evalreport.tallies.labels import Confusion
 from evalreport.tallies.ranking import Ranking
-from evalreport.tallies.table import Need
-
-_AVERAGE_LABELS: dict[Average, str] = {
-    "macro": "macro",
-    "micro": "micro",
-    "weighted": "weighted",
-    "samples": "per-row",
-}
 
 
 @dataclass(frozen=True)
@@ -26,7 +19,7 @@ class Metric:
     declared: Declaration
     average: Average | None = None
     number: float | None = None
-    task: Task | None = field(default=None, compare=False)
+    task: str | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
@@ -34,9 +27,9 @@ class Metric:
         return self.declared.name + suffix + ("" if self.number is None else f"({shortest(self.number)})")
 
     @property
-    def label(self) -> str:
-        label = self.declared.label.format("" if self.number is None else shortest(self.number))
-        return f"{_AVERAGE_LABELS[self.average]} {label}" if self.average else label
+    def label(self) -> Message:
+        label = phrase(self.declared.label, **({} if self.number is None else {"number": shortest(self.number)}))
+        return LABELS[self.average].given(metric=label) if self.average else label
 
     @property
     def needs(self) -> Need:
@@ -45,8 +38,7 @@ class Metric:
 
     @property
     def bounds(self) -> tuple[float | None, float | None]:
-        lowest, highest = self.declared.bounds
-        return lowest, highest if self.task == "multiclass" else self.declared.binary_highest or highest
+        return self.declared.bounds_by_task.get(self.task or "", self.declared.bounds)
 
     @property
     def bare(self) -> "Metric":
@@ -57,21 +49,20 @@ class Metric:
         arguments = () if self.number is None else (self.number,)
         return np.asarray(self.declared.compute(tally, *arguments), np.float64)
 
-    def why_undefined(self, tally: Any) -> str:
+    def why_undefined(self, tally: Any) -> Message:
         reason = self.declared.undefined
-        return reason if isinstance(reason, str) else reason(tally)
+        return reason if isinstance(reason, Message) else reason(tally)
 
     def merit(self, value: float) -> float:
-        """The value turned so that more is better, for ordering models."""
-        return {"higher": value, "lower": -value, "nearer_zero": -abs(value)}[self.declared.better]
+        return merit_of(self.declared.better, value)
 
     def definition(self) -> Definition:
-        declared = self.declared
+        declared, meaning = self.declared, phrase(self.declared.meaning)
         return Definition(
             name=self.name,
             label=self.label,
-            meaning=f"{declared.meaning} {MEANINGS[self.average]}" if self.average else declared.meaning,
-            formula=declared.formula,
+            meaning=MEANINGS[self.average].given(meaning=meaning) if self.average else meaning,
+            formula=phrase(declared.formula),
             better=declared.better,
             bounds=self.bounds,
         )

@@ -1,18 +1,20 @@
 """Metrics of one class's predicted labels against the rest."""
 
+from evalreport.intervals.proportions import McNemar, Wilson
+from evalreport.messages import phrase
 from evalreport.metrics.declaration import metric, positive_number, ratio
 from evalreport.sample import Values
 from evalreport.tallies.labels import Confusion
 
-_NO_POSITIVE_AT_ALL = "no row is positive or was predicted positive"
+_NO_POSITIVE_AT_ALL = phrase("no row is positive or was predicted positive")
 
 
 @metric(
     of=Confusion,
     label="precision",
     formula="TP / (TP + FP)",
-    undefined="no row was predicted positive",
-    trials=lambda c: c.tp + c.fp,
+    undefined=phrase("no row was predicted positive"),
+    interval=Wilson(lambda c: c.tp + c.fp),
     rests_on="flagged",
 )
 def precision(c: Confusion) -> Values:
@@ -28,9 +30,9 @@ def precision(c: Confusion) -> Values:
     label="recall",
     formula="TP / (TP + FN)",
     aliases=("tpr",),
-    undefined="no positive rows",
-    trials=lambda c: c.tp + c.fn,
-    mcnemar="positives",
+    undefined=phrase("no positive rows"),
+    interval=Wilson(lambda c: c.tp + c.fn),
+    test=McNemar("positives"),
 )
 def recall(c: Confusion) -> Values:
     """Share of the positive rows that were found; also called sensitivity or true positive rate.
@@ -44,9 +46,9 @@ def recall(c: Confusion) -> Values:
     of=Confusion,
     label="specificity",
     formula="TN / (TN + FP)",
-    undefined="no negative rows",
-    trials=lambda c: c.tn + c.fp,
-    mcnemar="negatives",
+    undefined=phrase("no negative rows"),
+    interval=Wilson(lambda c: c.tn + c.fp),
+    test=McNemar("negatives"),
     rests_on="negatives",
 )
 def specificity(c: Confusion) -> Values:
@@ -62,9 +64,9 @@ def specificity(c: Confusion) -> Values:
     label="false positive rate",
     formula="FP / (TN + FP)",
     better="lower",
-    undefined="no negative rows",
-    trials=lambda c: c.tn + c.fp,
-    mcnemar="negatives",
+    undefined=phrase("no negative rows"),
+    interval=Wilson(lambda c: c.tn + c.fp),
+    test=McNemar("negatives"),
     rests_on="negatives",
 )
 def fpr(c: Confusion) -> Values:
@@ -79,8 +81,8 @@ def fpr(c: Confusion) -> Values:
     of=Confusion,
     label="NPV",
     formula="TN / (TN + FN)",
-    undefined="no row was predicted negative",
-    trials=lambda c: c.tn + c.fn,
+    undefined=phrase("no row was predicted negative"),
+    interval=Wilson(lambda c: c.tn + c.fn),
     rests_on="unflagged",
 )
 def npv(c: Confusion) -> Values:
@@ -102,7 +104,7 @@ def f1(c: Confusion) -> Values:
 
 @metric(
     of=Confusion,
-    label="F-beta (β = {})",
+    label="F-beta (β = {number})",
     formula="(1 + b²)·TP / ((1 + b²)·TP + b²·FN + FP)",
     parameter=positive_number("b", 2),
     undefined=_NO_POSITIVE_AT_ALL,
@@ -134,7 +136,7 @@ def jaccard(c: Confusion) -> Values:
 
 @metric(
     of=Confusion,
-    label="cost (a miss costs {})",
+    label="cost (a miss costs {number})",
     formula="(r·FN + FP) / rows",
     parameter=positive_number("r", 5),
     better="lower",

@@ -4,6 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from evalreport.intervals.evidence import NoInterval
+from evalreport.messages import phrase
 from evalreport.metrics.declaration import metric, ratio
 from evalreport.sample import Values
 from evalreport.tallies.residuals import Errors, ErrorSizes, LargestError
@@ -47,7 +49,7 @@ def mae(e: Errors) -> Values:
     formula="1 − Σ(predicted − actual)² / Σ(actual − mean actual)²",
     better="higher",
     bounds=(None, 1),
-    undefined="all targets are equal",
+    undefined=phrase("all targets are equal"),
 )
 def r2(e: Errors) -> Values:
     """Share of the targets' variance that the predictions account for; below 0 is worse than their mean.
@@ -57,7 +59,7 @@ def r2(e: Errors) -> Values:
     return 1 - ratio(e.squared, e.target_spread)
 
 
-@_error_metric(label="MAPE", formula="mean of |predicted − actual| / |actual|", undefined="a target is zero")
+@_error_metric(label="MAPE", formula="mean of |predicted − actual| / |actual|", undefined=phrase("a target is zero"))
 def mape(e: Errors) -> Values:
     """Mean absolute error relative to each target, as a fraction.
 
@@ -66,7 +68,7 @@ def mape(e: Errors) -> Values:
     return np.where(e.zero_targets > 0, np.nan, ratio(e.relative, e.total))
 
 
-@_error_metric(label="WAPE", formula="Σ|predicted − actual| / Σ|actual|", undefined="all targets are zero")
+@_error_metric(label="WAPE", formula="Σ|predicted − actual| / Σ|actual|", undefined=phrase("all targets are zero"))
 def wape(e: Errors) -> Values:
     """Total absolute error relative to the total of the targets, as a fraction.
 
@@ -92,7 +94,7 @@ def median_ae(e: ErrorSizes) -> Values:
     of=LargestError,
     label="maximum error",
     formula="max of |predicted − actual|",
-    no_interval="a resample can't exceed the largest error seen, so there is no interval",
+    interval=NoInterval(phrase("a resample can't exceed the largest error seen, so there is no interval")),
 )
 def max_error(e: LargestError) -> Values:
     """The worst row's absolute error.

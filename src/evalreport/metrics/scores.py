@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from evalreport.intervals.delong import DeLong
+from evalreport.messages import Message, phrase
 from evalreport.metrics.declaration import metric, ratio, share, whole_number
 from evalreport.sample import Codes, Mask, Values
 from evalreport.tallies.class_pairs import ClassPairs
@@ -9,11 +11,11 @@ from evalreport.tallies.ranking import Ranking
 
 # Sums of weights that meet a limit exactly on paper may miss it by rounding.
 _ROUNDING = 1e-12
-_NO_POSITIVES = "no positive rows"
+_NO_POSITIVES = phrase("no positive rows")
 
 
-def _missing_class(r: Ranking) -> str:
-    return _NO_POSITIVES if r.positives == 0 else "no negative rows"
+def _missing_class(r: Ranking) -> Message:
+    return _NO_POSITIVES if r.positives == 0 else phrase("no negative rows")
 
 
 @metric(
@@ -21,7 +23,8 @@ def _missing_class(r: Ranking) -> str:
     label="ROC AUC",
     formula="P(a positive outscores a negative), ties counting half",
     undefined=_missing_class,
-    delong=True,
+    interval=DeLong(),
+    test=DeLong(),
     rests_on="both",
 )
 def roc_auc(r: Ranking) -> Values:
@@ -38,7 +41,7 @@ def roc_auc(r: Ranking) -> Values:
     tasks=("multiclass",),
     label="one-vs-one ROC AUC",
     formula="mean over ordered pairs of classes (i, j) of the AUC of i's score on the rows of i and j",
-    undefined="the targets hold a single class",
+    undefined=phrase("the targets hold a single class"),
 )
 def roc_auc_ovo(p: ClassPairs) -> Values:
     """Hand and Till's AUC for several classes.
@@ -125,7 +128,7 @@ def _keeps_fpr(r: Ranking, fpr: float) -> Mask:
 
 @metric(
     of=Ranking,
-    label="precision at recall {}",
+    label="precision at recall {number}",
     formula="max precision over thresholds with recall ≥ r",
     parameter=share("r", 0.9),
     undefined=_NO_POSITIVES,
@@ -141,10 +144,10 @@ def precision_at_recall(r: Ranking, recall: float) -> Values:
 
 @metric(
     of=Ranking,
-    label="recall at precision {}",
+    label="recall at precision {number}",
     formula="max recall over thresholds with precision ≥ p",
     parameter=share("p", 0.9),
-    undefined=lambda r: _NO_POSITIVES if r.positives == 0 else "no threshold reaches this precision",
+    undefined=lambda r: _NO_POSITIVES if r.positives == 0 else phrase("no threshold reaches this precision"),
     hinge=lambda r, precision: (r.tp * _reaches_precision(r, precision)).argmax(),
 )
 def recall_at_precision(r: Ranking, precision: float) -> Values:
@@ -158,7 +161,7 @@ def recall_at_precision(r: Ranking, precision: float) -> Values:
 
 @metric(
     of=Ranking,
-    label="recall at FPR {}",
+    label="recall at FPR {number}",
     formula="max recall over thresholds with FPR ≤ f",
     parameter=share("f", 0.01),
     undefined=_missing_class,
@@ -175,10 +178,10 @@ def recall_at_fpr(r: Ranking, fpr: float) -> Values:
 
 @metric(
     of=Ranking,
-    label="precision in the top {}",
+    label="precision in the top {number}",
     formula="positives among the k best-scored rows / k",
     parameter=whole_number("k", 100),
-    undefined="there are fewer than k rows",
+    undefined=phrase("there are fewer than k rows"),
     hinge=level_holding,
 )
 def precision_at_k(r: Ranking, k: float) -> Values:
@@ -191,10 +194,10 @@ def precision_at_k(r: Ranking, k: float) -> Values:
 
 @metric(
     of=Ranking,
-    label="recall in the top {}",
+    label="recall in the top {number}",
     formula="positives among the k best-scored rows / positives",
     parameter=whole_number("k", 100),
-    undefined=lambda r: _NO_POSITIVES if r.positives == 0 else "there are fewer than k rows",
+    undefined=lambda r: _NO_POSITIVES if r.positives == 0 else phrase("there are fewer than k rows"),
     hinge=level_holding,
 )
 def recall_at_k(r: Ranking, k: float) -> Values:

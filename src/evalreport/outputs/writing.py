@@ -8,10 +8,11 @@ from evalreport.errors import Failure
 from evalreport.outputs.destination import check_folder
 from evalreport.outputs.folder import publish
 from evalreport.outputs.formats import OUTPUTS, RESULTS, chosen_formats
-from evalreport.outputs.kept import keep_and_list
+from evalreport.outputs.history_index import keep_and_list
 from evalreport.progress import Progress
 from evalreport.report.exports import junit_xml, metrics_csv, summary_md
 from evalreport.results import Results
+from evalreport.sections import AllResults
 from evalreport.spec.model import Format, Report
 from evalreport.stored import read_results, results_json
 
@@ -50,7 +51,7 @@ def redraw(source: Path, folder: Path | None, formats: str | None, progress: Pro
     folder = folder or (source.parent if source.name == RESULTS else Path("reports", source.stem))
     chosen = chosen_formats(Report().formats if formats is None else formats)
     check_folder(folder, chosen)
-    results, written = read_results(source), Written()
+    results, written = read_results(source, AllResults), Written()
     _publish(folder, _drawn(results, source.read_bytes(), chosen, written, progress), written)
     return written
 

@@ -5,17 +5,19 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from gettext import NullTranslations
 from typing import Literal
 
+from evalreport.drawing.review import Review
+from evalreport.messages import ENGLISH, speaking
 from evalreport.progress import Progress, silent
 from evalreport.report.environment import environment
-from evalreport.report.look import blaming_templates, refuse_fetches, unused_templates
 from evalreport.report.pdf import write_pdf
-from evalreport.report.review import Review
-from evalreport.report.sections import sections_of
+from evalreport.report.template_faults import blaming_templates, refuse_fetches, unused_templates
 from evalreport.report.toolkit import equip
-from evalreport.report.wording import word_verdict, word_watch
-from evalreport.results import Results, Section
+from evalreport.report.wording import translated, word_verdict, word_watch
+from evalreport.results import Results
+from evalreport.sections import sections_of
 
 Medium = Literal["screen", "print"]
 
@@ -46,7 +48,12 @@ def _drawing() -> Iterator[None]:
 
 
 class Report:
-    def __init__(self, results: Results, progress: Progress = silent) -> None:
+    def __init__(self, results: Results, progress: Progress = silent, language: NullTranslations = ENGLISH) -> None:
+        self._language = language
+        with speaking(language):
+            self._prepare(translated(results), progress)
+
+    def _prepare(self, results: Results, progress: Progress) -> None:
         refuse_fetches(results.look)
         self._results, self._progress = results, progress
         self._sections = sections_of(results)
@@ -65,7 +72,7 @@ class Report:
     def pdf(self, results_json: bytes) -> bytes:
         """The report as PDF/A-3b, with the spec and `results_json` attached."""
         self._progress("Laying out the PDF", 0, 1)
-        with _drawing():
+        with _drawing(), speaking(self._language):
             document, warnings = write_pdf(self._page("print", silent), self._results, results_json)
         self._progress("Laying out the PDF", 1, 1)
         self.warnings = tuple(dict.fromkeys((*self.warnings, *warnings)))
@@ -79,7 +86,7 @@ class Report:
             page = template.render(self._output, each_section=self._each_section(progress))
         return _UNPRINTABLE.sub("\ufffd", page)
 
-    def _each_section(self, progress: Progress) -> Iterator[Section]:
+    def _each_section(self, progress: Progress) -> Iterator[str]:
         for done, section in enumerate(self._sections):
             progress("Drawing the report", done, len(self._sections))
             yield section

@@ -2,15 +2,26 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from typing import Any
 
-from jinja2 import ChoiceLoader, FunctionLoader, PackageLoader, PrefixLoader, StrictUndefined, select_autoescape
+from jinja2 import (
+    ChoiceLoader,
+    FunctionLoader,
+    PackageLoader,
+    PrefixLoader,
+    StrictUndefined,
+    pass_eval_context,
+    select_autoescape,
+)
+from jinja2.nodes import EvalContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from pydantic import BaseModel
 
-from evalreport.report import numbers
-from evalreport.results import Slice
+from evalreport import formatting
+from evalreport.messages import Message, commas, plural, say, series, slice_name, worded
+from evalreport.results import Definition, Slice
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -35,25 +46,48 @@ def environment(overrides: Mapping[str, str] | None = None) -> Sandbox:
         auto_reload=False,
         # Each template runs once or twice, so folding its constants costs more than it saves.
         optimized=False,
+        finalize=worded,
     )
+    sandbox.globals.update(_=_translate, plural=_translate_plural)
     sandbox.filters.update(
-        amount=numbers.format_count,
-        rate=numbers.format_rate,
-        plain_digits=numbers.digits_for_numbers,
-        share=numbers.format_share,
-        p_value=numbers.format_p,
-        threshold=numbers.format_threshold,
-        digits=numbers.digits_for,
-        difference_digits=numbers.digits_for_differences,
-        estimate=numbers.format_estimate,
+        amount=formatting.format_count,
+        rate=formatting.format_rate,
+        plain_digits=formatting.digits_for_numbers,
+        share=formatting.format_share,
+        p_value=formatting.format_p,
+        threshold=formatting.format_threshold,
+        digits=formatting.digits_for,
+        difference_digits=formatting.digits_for_differences,
+        estimate=formatting.format_estimate,
         breakable=breakable,
         counted=counted,
         listed=listed,
+        commas=lambda items: worded(commas(items)),
+        conditions=conditions,
+        compared=compared_label,
         heading=heading,
         sentence=sentence,
-        slice_name=slice_name,
+        slice_name=lambda values: worded(slice_name(values)),
     )
     return sandbox
+
+
+@pass_eval_context
+def _translate(context: EvalContext, code: str, /, **arguments: Any) -> str:
+    return _in_template(context, Message(code, None, arguments))
+
+
+@pass_eval_context
+def _translate_plural(context: EvalContext, n: int, one: str, many: str, /, **arguments: Any) -> str:
+    return _in_template(context, plural(n, one, many, **arguments))
+
+
+def _in_template(context: EvalContext, message: Message) -> str:
+    """In HTML, the arguments are escaped, and may be markup."""
+    if not context.autoescape:
+        return str(worded(message))
+    texts = {name: escape(worded(value)) for name, value in message.arguments.items() if not isinstance(value, int)}
+    return Markup(worded(message.given(**texts)))
 
 
 def breakable(name: str) -> Markup:
@@ -64,25 +98,32 @@ def breakable(name: str) -> Markup:
 
 
 def counted(count: float, noun: str, plural: str | None = None) -> str:
-    return f"{numbers.format_count(count)} {noun if count == 1 else plural or noun + 's'}"
+    """In English only: for the terminal, and for a team's own templates."""
+    return f"{formatting.format_count(count)} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed(items: Iterable[str], limit: int = 6) -> str:
     """`a, b and c`, or the first few and how many more."""
     names = list(items)
-    if len(names) > limit + 1:
-        names = [*names[:limit], f"{len(names) - limit:,} more"]
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+    return worded(series(names, limit + (len(names) == limit + 1)))
+
+
+def conditions(values: Slice) -> str:
+    """`region is north and tier is 2`"""
+    parts = (say("{column} is {value}", column=column, value=value) for column, value in values.items())
+    return reduce(lambda items, last: say("{items} and {last}", items=items, last=last), parts)
+
+
+def compared_label(metric: Definition) -> str:
+    """What a difference between models is taken of."""
+    return say("absolute {metric}", metric=metric.label) if metric.better == "nearer_zero" else metric.label
 
 
 def heading(label: str) -> str:
     """Unlike `capitalize`, this leaves `macro F1` its capital."""
+    label = worded(label)
     return label[:1].upper() + label[1:]
 
 
 def sentence(note: str) -> str:
-    return heading(note) + ("" if note.endswith(".") else ".")
-
-
-def slice_name(values: Slice) -> str:
-    return ", ".join(f"{column}: {value}" for column, value in values.items())
+    return say("{sentence}.", sentence=heading(note).removesuffix("."))

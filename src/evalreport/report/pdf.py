@@ -11,7 +11,7 @@ from typing import Any
 
 from evalreport.errors import Failure
 from evalreport.report.columns import with_column_widths
-from evalreport.report.look import unloadable
+from evalreport.report.template_faults import unloadable
 from evalreport.results import Results
 
 _NO_PANGO = (

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from evalreport.report.dataset_view import DatasetView
-from evalreport.report.numbers import digits_for_differences
-from evalreport.report.review import Review
-from evalreport.results import Comparison, Outcome
+from evalreport.drawing.dataset_view import DatasetView
+from evalreport.drawing.review import Review
+from evalreport.formatting import digits_for_differences
+from evalreport.results import NEEDS, Comparison, Outcome
 
 # With more datasets than this, the overview table gives each one's verdict.
 _MOST_SPELLED_OUT = 3
@@ -81,14 +81,14 @@ def _on_dataset(view: DatasetView) -> Iterator[Finding]:
     if leader is None:
         # A model that lacks the metric's columns does not show what is wrong with the data.
         records = view.records([baseline, *view.ranked], metric)
-        telling = min(records, key=lambda record: (record.note or "").startswith("needs "), default=None)
+        telling = min(records, key=lambda record: getattr(record.note, "code", None) == NEEDS.code, default=None)
         yield Finding("undefined", {"record": telling}, view.name)
     elif runner_up is None:
         yield Finding("alone", {"record": view.record(leader, metric)}, view.name)
     else:
         yield _duel(view, leader, runner_up)
         third = baseline not in (leader, runner_up) and view.value(baseline, metric) is not None
-        if third and len(view.review.datasets) == 1:
+        if third and len(view.review.results.datasets) == 1:
             yield _duel(view, leader, baseline)
 
 

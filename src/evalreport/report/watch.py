@@ -1,17 +1,16 @@
 """What could make the verdict wrong, most pressing first."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from evalreport.report.dataset_view import DatasetView, merit
-from evalreport.report.review import Review
+from evalreport.drawing.dataset_view import DatasetView
+from evalreport.drawing.overview import merit
+from evalreport.drawing.review import Review
 from evalreport.report.verdict import Finding, head_to_head
 from evalreport.results import Comparison, Definition, Notice
 
 # Below this share of positives, these metrics are decided by the negatives.
 _RARE = 0.05
-# Warnings that come before all others.
-_URGENT = ("below_chance", "gate_without_history")
 _BLIND_TO_RARITY = ("accuracy", "error_rate", "hamming_loss", "roc_auc")
 
 
@@ -20,8 +19,9 @@ def watch_findings(review: Review) -> Iterator[Finding]:
         return (finding for view in review.datasets for finding in check(view))
 
     yield from everywhere(_below_chance)
+    yield from _notices(notice for notice in review.results.warnings if notice.urgent)
     yield from everywhere(_weak_contenders)
-    yield from _notices(review.results.warnings)
+    yield from _notices(notice for notice in review.results.warnings if not notice.urgent)
     for check in (_undefined, _rare_positives, _disagreements, _weak_losers):
         yield from everywhere(check)
 
@@ -71,7 +71,7 @@ def _position(view: DatasetView, metric: str) -> int:
 
 def _below_chance(view: DatasetView) -> Iterator[Finding]:
     """Models whose ROC AUC lies clearly under 0.5, unless a warning says so already."""
-    warned = {n.model for n in view.results.warnings if n.code == "below_chance" and n.dataset == view.name}
+    warned = {n.model for n in view.review.results.warnings if n.code == "below_chance" and n.dataset == view.name}
     records = (view.record(model, "roc_auc") for model in view.ranked if model not in warned)
     if models := [record.model for record in records if record and record.high is not None and record.high < 0.5]:
         yield Finding("below_chance", {"models": models}, view.name)
@@ -124,10 +124,10 @@ def _ahead_untested(view: DatasetView, metric: Definition, rival: str, leader: s
     return apart and merit(metric, theirs.value) > merit(metric, ours.value)
 
 
-def _notices(notices: list[Notice]) -> Iterator[Finding]:
+def _notices(notices: Iterable[Notice]) -> Iterator[Finding]:
     """The engine's warnings; one that is repeated for several datasets or models is told once."""
     alike: dict[str, list[Notice]] = defaultdict(list)
-    for notice in sorted(notices, key=lambda notice: notice.code not in _URGENT):
+    for notice in notices:
         alike[notice.message].append(notice)
     for message, group in alike.items():
         datasets = list(dict.fromkeys(notice.dataset for notice in group if notice.dataset))

@@ -4,21 +4,22 @@ from collections.abc import Iterable
 
 from jinja2 import Environment
 
+from evalreport.drawing.review import Review
+from evalreport.messages import from_stored, say, worded
 from evalreport.report.environment import environment
-from evalreport.report.review import Review
 from evalreport.report.verdict import Finding, verdict_findings
 from evalreport.report.watch import watch_findings
-from evalreport.results import Results
+from evalreport.results import Results, reworded
 
 
 def verdict_sentences(results: Results) -> list[str]:
     """Who leads on the primary metric, and how surely. The first entry is the headline."""
-    return word_verdict(Review(results), environment())
+    return word_verdict(Review(translated(results)), environment())
 
 
 def watch_list(results: Results) -> list[str]:
     """What could make the verdict wrong, the engine's warnings included."""
-    return word_watch(Review(results), environment())
+    return word_watch(Review(translated(results)), environment())
 
 
 def word_verdict(review: Review, templates: Environment) -> list[str]:
@@ -30,10 +31,19 @@ def word_watch(review: Review, templates: Environment) -> list[str]:
 
 
 def _word(findings: Iterable[Finding], review: Review, templates: Environment, name: str) -> list[str]:
-    macros = templates.get_template(name).make_module({"review": review, "results": review.results})
+    templates.filters["label"] = review.label
+    context = {"review": review, "results": review.results}
+    # A team's own file may be older than some kinds of finding.
+    own, built_in = (templates.get_template(each).make_module(context) for each in (name, f"default/{name}"))
     sentences = []
     for finding in findings:
-        text = getattr(macros, finding.kind)(**finding.facts)
-        place = f"{finding.dataset}: " if finding.dataset and len(review.datasets) > 1 else ""
-        sentences.append(place + " ".join(text.split()))
+        text = " ".join(getattr(own if hasattr(own, finding.kind) else built_in, finding.kind)(**finding.facts).split())
+        placed = finding.dataset and len(review.datasets) > 1
+        sentences.append(say("{place}: {sentence}", place=finding.dataset or "", sentence=text) if placed else text)
     return sentences
+
+
+def translated(results: Results) -> Results:
+    """With its sentences in the language that is being drawn. One that was stored without its code stays English."""
+    messages = {text: worded(from_stored(stored)) for text, stored in results.messages.items()}
+    return reworded(results, lambda text: messages.get(text, text))

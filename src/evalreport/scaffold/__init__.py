@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evalreport.scaffold.profiles import read_profiles
 from evalreport.scaffold.proposal import propose
-from evalreport.scaffold.writing import as_yaml
+from evalreport.scaffold.spec_text import as_yaml
 
 __all__ = ["propose_spec"]
 

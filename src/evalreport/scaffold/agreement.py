@@ -5,12 +5,12 @@ from itertools import product
 
 import numpy as np
 
+from evalreport.inputs.columns.ids import ABSENT, read_ids
+from evalreport.inputs.columns.numbers import read_numbers
+from evalreport.inputs.columns.text import read_labels
 from evalreport.inputs.findings import Findings
-from evalreport.inputs.ids import ABSENT, read_ids
-from evalreport.inputs.labels import meaning
-from evalreport.inputs.numbers import read_numbers
 from evalreport.inputs.table import Table
-from evalreport.inputs.text import read_labels
+from evalreport.label_matching import meaning
 from evalreport.sample import Codes
 from evalreport.scaffold.profiles import FileProfile, IdColumns, Profile, sampled
 

@@ -5,13 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from evalreport.inputs.files.wanted import PLACEHOLDER, fitting
-from evalreport.inputs.labels import Matcher, meaning
-from evalreport.results import Task
+from evalreport.label_matching import PLACEHOLDER, Matcher, fitting, meaning
 from evalreport.sample import INVALID
 from evalreport.scaffold import names
 from evalreport.scaffold.profiles import Profile
-from evalreport.scaffold.targets import Target, is_output
+from evalreport.scaffold.targets import GuessedTarget, is_output
 
 
 @dataclass(frozen=True)
@@ -23,10 +21,10 @@ class Output:
     columns: tuple[Profile, ...]
 
 
-Outputs = tuple[Output, ...]
+ModelKeys = tuple[Output, ...]
 
 
-def guess_models(target: Target, columns: Sequence[Profile], by_name_only: bool) -> list[Outputs]:
+def guess_models(target: GuessedTarget, columns: Sequence[Profile], by_name_only: bool) -> list[ModelKeys]:
     """With `by_name_only`, a column must be named like a prediction: the others may be features."""
     named = [column for column in columns if is_output(column) or column.named(names.CLUSTER)]
     by_class = _by_class(target, columns)
@@ -48,8 +46,8 @@ def stem(column: Profile) -> str:
     return "_".join(word for word in column.words if not re.fullmatch(names.OUTPUT_WORD, word))
 
 
-def _paired_by_name(labels: Sequence[Output], ranked: Sequence[Output]) -> list[Outputs]:
-    models: list[Outputs] = []
+def _paired_by_name(labels: Sequence[Output], ranked: Sequence[Output]) -> list[ModelKeys]:
+    models: list[ModelKeys] = []
     alone = list(ranked)
     for label in labels:
         partners = [other for other in alone if stem(other.columns[0]) == stem(label.columns[0])]
@@ -62,7 +60,7 @@ def _paired_by_name(labels: Sequence[Output], ranked: Sequence[Output]) -> list[
     return [*models, *((output,) for output in alone)]
 
 
-def _by_class(target: Target, columns: Sequence[Profile]) -> list[Output]:
+def _by_class(target: GuessedTarget, columns: Sequence[Profile]) -> list[Output]:
     """Patterns such as `p_{class}` that give a column of numbers for every class."""
     numeric = {column.name: column for column in columns if column.numbers is not None or column.is_flag}
     if not 1 < len(target.classes) <= len(numeric):
@@ -87,7 +85,7 @@ def _beside_labels(output: Output) -> Output:
     return output
 
 
-def _labels(target: Target, columns: Sequence[Profile]) -> list[Output]:
+def _labels(target: GuessedTarget, columns: Sequence[Profile]) -> list[Output]:
     classes = set(map(meaning, target.classes))
 
     def is_mostly_classes(column: Profile) -> bool:
@@ -99,7 +97,7 @@ def _labels(target: Target, columns: Sequence[Profile]) -> list[Output]:
     return _predicted([column for column in columns if is_mostly_classes(column) and not column.is_fractional])
 
 
-def _binary(target: Target, columns: Sequence[Profile]) -> list[Output]:
+def _binary(target: GuessedTarget, columns: Sequence[Profile]) -> list[Output]:
     labels = _labels(target, columns)
     numeric = [
         column
@@ -120,16 +118,16 @@ def _sum_to_one(negative: Profile, other: Profile) -> bool:
     return bool((abs(mine + theirs - 1) < 0.011).all())  # Each may be rounded to two decimals.
 
 
-def _lists(target: Target, columns: Sequence[Profile]) -> list[Output]:
+def _lists(target: GuessedTarget, columns: Sequence[Profile]) -> list[Output]:
     return _predicted([column for column in columns if column.is_list or (target.separator and column.numbers is None)])
 
 
-def _values(target: Target, columns: Sequence[Profile]) -> list[Output]:
+def _values(target: GuessedTarget, columns: Sequence[Profile]) -> list[Output]:
     numeric = [column for column in columns if column.numbers is not None]
     return _predicted([column for column in numeric if not column.named(names.SPREAD)] or numeric)
 
 
-def _clusters(target: Target, columns: Sequence[Profile]) -> list[Output]:
+def _clusters(target: GuessedTarget, columns: Sequence[Profile]) -> list[Output]:
     return _predicted([column for column in columns if not column.is_fractional and not column.is_list])
 
 
@@ -137,6 +135,6 @@ def _predicted(columns: Sequence[Profile]) -> list[Output]:
     return [Output("predicted", column.name, (column,)) for column in columns]
 
 
-_SINGLE_COLUMNS: Mapping[Task, Callable[[Target, Sequence[Profile]], list[Output]]] = MappingProxyType(
+_SINGLE_COLUMNS: Mapping[str, Callable[[GuessedTarget, Sequence[Profile]], list[Output]]] = MappingProxyType(
     {"binary": _binary, "multiclass": _labels, "multilabel": _lists, "regression": _values, "clustering": _clusters}
 )

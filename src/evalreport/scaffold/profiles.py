@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from evalreport.errors import Problem, Refusal
+from evalreport.inputs.columns.numbers import read_numbers
+from evalreport.inputs.columns.text import is_list, read_labels
 from evalreport.inputs.files.reading import read_source
 from evalreport.inputs.files.wanted import Wanted
 from evalreport.inputs.findings import Findings, listed
-from evalreport.inputs.labels import is_number, meaning
-from evalreport.inputs.numbers import read_numbers
 from evalreport.inputs.table import Table
-from evalreport.inputs.text import is_list, read_labels
+from evalreport.label_matching import is_number, meaning
 from evalreport.sample import Values
 from evalreport.spec.model import FileOptions
 

@@ -9,33 +9,33 @@ from pathlib import Path
 import numpy as np
 
 from evalreport.errors import Problem, Refusal
-from evalreport.inputs.classes import is_usual_pair
+from evalreport.inputs.columns.class_names import is_usual_pair
+from evalreport.inputs.columns.numbers import read_numbers
+from evalreport.inputs.columns.text import read_labels
 from evalreport.inputs.findings import Findings, listed
-from evalreport.inputs.labels import Matcher
-from evalreport.inputs.numbers import read_numbers
-from evalreport.inputs.suspicions import named_after
-from evalreport.inputs.text import read_labels
+from evalreport.label_matching import Matcher
 from evalreport.sample import INVALID
 from evalreport.scaffold import names
 from evalreport.scaffold.agreement import by_agreement
-from evalreport.scaffold.layout import Splitting, guess_ids, guess_splitting, split_columns, where_tested
-from evalreport.scaffold.models import Outputs, guess_models, stem
+from evalreport.scaffold.models import ModelKeys, guess_models, stem
 from evalreport.scaffold.profiles import FileProfile, IdColumns, Profile
-from evalreport.scaffold.targets import Target, guess_target, is_output
+from evalreport.scaffold.row_layout import Splitting, guess_ids, guess_splitting, split_columns, where_tested
+from evalreport.scaffold.targets import GuessedTarget, guess_target, is_output
+from evalreport.tasks.binary import named_after
 
 
 @dataclass(frozen=True)
 class ProposedModel:
     name: str
     file: FileProfile
-    outputs: Outputs
+    outputs: ModelKeys
     apparent: FileProfile | None = None
 
 
 @dataclass(frozen=True)
 class Proposal:
     dataset: FileProfile
-    target: Target
+    target: GuessedTarget
     # The class, and why; None where the task has none or it goes without saying.
     positive: tuple[str, str] | None
     ids: IdColumns
@@ -94,9 +94,9 @@ def _free_columns(file: FileProfile, id_columns: Sequence[str]) -> list[Profile]
 
 
 def _models(
-    target: Target, dataset: FileProfile, free: dict[FileProfile, list[Profile]], splitting: Splitting | None
+    target: GuessedTarget, dataset: FileProfile, free: dict[FileProfile, list[Profile]], splitting: Splitting | None
 ) -> list[ProposedModel]:
-    found: dict[FileProfile, list[Outputs]] = {}
+    found: dict[FileProfile, list[ModelKeys]] = {}
     for file, columns in free.items():
         candidates = [column for column in columns if column not in target.columns]
         if file is not dataset and len(target.columns) == 1 and len(candidates) > 1:
@@ -128,7 +128,7 @@ def _own_name(file: FileProfile, files: Iterable[FileProfile]) -> str:
     return (shared and Path(file.path).parent.name.strip(".")) or file.stem
 
 
-def _positive(target: Target, models: Sequence[ProposedModel]) -> tuple[str, str] | None:
+def _positive(target: GuessedTarget, models: Sequence[ProposedModel]) -> tuple[str, str] | None:
     if target.task != "binary" or not target.classes or is_usual_pair(target.classes):
         return None
     for model in models:

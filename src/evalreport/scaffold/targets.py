@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalreport.inputs.labels import naturally, spellings
-from evalreport.inputs.text import read_labels
-from evalreport.results import Task
+from evalreport.inputs.columns.text import read_labels
+from evalreport.label_matching import naturally, spellings
 from evalreport.scaffold import names
 from evalreport.scaffold.profiles import FileProfile, Profile
 
@@ -16,8 +15,8 @@ _FEW_CLASSES = 20
 
 
 @dataclass(frozen=True)
-class Target:
-    task: Task
+class GuessedTarget:
+    task: str
     # Several only in a multilabel task; none in a clustering without a reference.
     columns: tuple[Profile, ...]
     # The rarest first.
@@ -32,17 +31,19 @@ def guess_target(
     own: Sequence[Profile],
     elsewhere: Sequence[Profile],
     break_tie: Callable[[Sequence[Profile]], list[Profile]],
-) -> Target:
+) -> GuessedTarget:
     """From the columns that have no role yet: the dataset's `own`, and those of the other files."""
     every = [*own, *elsewhere]
     named = [column for column in own if column.named(names.TARGET)]
     if any(column.named(names.CLUSTER) for column in (elsewhere or own)) and not any(map(is_output, every)):
         references = [column for column in (*named, *own) if column in named or column.numbers is None]
-        return Target("clustering", tuple(column for column in references if not column.named(names.CLUSTER))[:1])
+        return GuessedTarget(
+            "clustering", tuple(column for column in references if not column.named(names.CLUSTER))[:1]
+        )
     flags = [column for column in own if column.is_flag and not is_output(column)]
     echoed = [flag for flag in flags if any(flag.name in other.name for other in every if other not in flags)]
     if len(echoed) > 1 and not named:
-        return Target("multilabel", tuple(echoed), tuple(column.name for column in echoed))
+        return GuessedTarget("multilabel", tuple(echoed), tuple(column.name for column in echoed))
     evidence = {column: _evidence(column, [other for other in every if other is not column]) for column in own}
     strongest = max(evidence.values(), default=())
     tied = [column for column in own if evidence[column] == strongest]
@@ -50,17 +51,17 @@ def guess_target(
     return replace(_with_task(dataset, tied[0], every), rivals=tuple(column.name for column in tied[1:]))
 
 
-def _with_task(dataset: FileProfile, target: Profile, every: Sequence[Profile]) -> Target:
+def _with_task(dataset: FileProfile, target: Profile, every: Sequence[Profile]) -> GuessedTarget:
     if target.is_list:
-        return Target("multilabel", (target,))
+        return GuessedTarget("multilabel", (target,))
     if separator := next((mark for mark in "|;," if _holds_lists(target, mark)), None):
         labels = {label.strip() for cell in target.labels for label in cell.split(separator)}
-        return Target("multilabel", (target,), naturally(labels), separator)
+        return GuessedTarget("multilabel", (target,), naturally(labels), separator)
     counts = read_labels(dataset.table, target.name).counts()
     if target.numbers is not None and len(target.meanings) > 2 and _is_quantity(target, every):
-        return Target("regression", (target,))
+        return GuessedTarget("regression", (target,))
     groups = sorted(spellings(filter(None, counts)), key=lambda same: sum(map(counts.__getitem__, same)))
-    return Target("binary" if len(groups) <= 2 else "multiclass", (target,), tuple(same[0] for same in groups))
+    return GuessedTarget("binary" if len(groups) <= 2 else "multiclass", (target,), tuple(same[0] for same in groups))
 
 
 def is_output(column: Profile) -> bool:

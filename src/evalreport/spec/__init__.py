@@ -1,6 +1,1 @@
-"""YAML with positions, or a dict, to a validated Spec."""
-
-from evalreport.spec.loader import load_spec
-from evalreport.spec.model import Spec
-
-__all__ = ["Spec", "load_spec"]
+"""What a spec may hold, and reading one from YAML or a dict. `preflight` then holds its keys against each other."""

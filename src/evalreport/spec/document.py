@@ -10,8 +10,10 @@ from typing import Any, NoReturn
 import yaml
 
 from evalreport.errors import Problem, Refusal
-from evalreport.spec.model import KeyPath
+from evalreport.spec.faults import KeyPath
 
+NUMBER = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+NULLS = ("", "~", "null", "Null", "NULL")
 MAX_BYTES = 1_000_000
 MAX_NODES = 100_000
 MAX_DEPTH = 30
@@ -187,3 +189,24 @@ def _printable(value: Any) -> Any:
     if value is None or type(value) in (str, int, float, bool):
         return value
     return f"<{type(value).__name__}>" if hasattr(value, "shape") else str(value)
+
+
+def yaml_typed(value: Any) -> Any:
+    """The value with its unquoted scalars typed by YAML 1.2's core schema."""
+    if isinstance(value, dict):
+        return {yaml_typed(key): yaml_typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [yaml_typed(item) for item in value]
+    if not isinstance(value, Bare):
+        return value
+    if value in NULLS:
+        return None
+    if re.fullmatch("true|True|TRUE|false|False|FALSE", value):
+        return value.lower() == "true"
+    if re.fullmatch("[-+]?[0-9]{1,100}", value):
+        return int(value)
+    if re.fullmatch("0o[0-7]{1,100}|0x[0-9a-fA-F]{1,100}", value):
+        return int(value, 0)
+    if re.fullmatch(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)", value):
+        return float(value.replace(".", ""))
+    return float(value) if NUMBER.fullmatch(value) else str(value)

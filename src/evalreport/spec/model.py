@@ -1,21 +1,50 @@
-"""The validated spec."""
+"""Every key of a spec, declared once. The loader and the JSON Schema both follow it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import InstanceOf
+from pydantic.json_schema import SkipJsonSchema
 
 from evalreport.errors import Problem
-from evalreport.results import Notice, Scheme, Section, Task
+from evalreport.label_matching import PLACEHOLDER
+from evalreport.results import Notice
+from evalreport.spec.document import yaml_typed
+from evalreport.spec.faults import KeyPath
+from evalreport.spec.parts import Part, key
+from evalreport.spec.values import (
+    SCALAR,
+    ByShape,
+    Flag,
+    Label,
+    Many,
+    Number,
+    Scalar,
+    Text,
+    choice,
+    name_of,
+    number,
+    read_encoding,
+    read_source,
+    text,
+)
 
-# A path, glob, folder or URL as the spec gives it (after ${...}), or a pandas DataFrame.
-Source = Any
-# One column, a pattern with {class}, or a map from class to column.
-Columns = str | dict[str, str]
 Format = Literal["html", "pdf", "json", "csv", "md", "junit"]
-KeyPath = tuple[str | int, ...]
+Column = Annotated[str, text("a column's name")]
+ColumnList = Annotated[tuple[Column, ...], Many()]
+LabelList = Annotated[tuple[Label, ...], Many(most=25_000)]
+# A map from class to column; or one column, or a pattern with {class}.
+Columns = Annotated[Annotated[dict[Label, Column], Many("class to column")] | Column, ByShape(dict)]
+FilePath = Annotated[str, text("a path")]
+# A path, glob, folder or URL as the spec gives it (after ${...}), or a pandas DataFrame.
+Source = Annotated[Any, Scalar(read_source, SCALAR)]
+SourceByDataset = Annotated[Annotated[dict[Label, Source], Many("dataset to file")] | Source, ByShape(dict)]
+MetricName = Annotated[str, text("a metric's name", schema={"of": "metric"})]
+Count = Annotated[int, number(0, whole=True)]
+Share = Annotated[float, number(0, 1, between=True)]
+Size = Annotated[float, number(0)]
 
 
 @dataclass(frozen=True)
@@ -44,49 +73,60 @@ class Origin:
         return Problem(message, remedy, self.file, line)
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", validate_by_name=True)
-
-
 class FileOptions(Part):
-    encoding: str | None = None
-    sheet: str | None = None
-    decimal: Literal[".", ","] | None = None
-    columns: tuple[str, ...] | None = None
+    encoding: Annotated[str, Scalar(read_encoding, SCALAR)] | None = key(None, "The file's encoding. Default: UTF-8.")
+    sheet: Text | None = key(None, "The sheet of an xlsx file.")
+    decimal: Annotated[str, choice(".", ",")] | None = key(None, "The decimal mark, where 1,250 is ambiguous.")
+    columns: ColumnList | None = key(None, "The columns' names, for a file that has no header.")
 
 
 class Range(Part):
-    """Numbers or ISO dates, as text. Both ends are included."""
+    min: Annotated[str, text("a number or an ISO date")] | None = key(None, "The least value kept.")
+    max: Annotated[str, text("a number or an ISO date")] | None = key(None, "The greatest value kept.")
 
-    min: str | None = None
-    max: str | None = None
+
+Where = Annotated[
+    dict[Label, Annotated[Range | LabelList, ByShape((dict, Range))]],
+    Many("column to the values kept", may_be_empty=True),
+]
 
 
 class Dataset(FileOptions):
-    path: Source
-    # A tuple only in a multilabel task.
-    target: str | tuple[str, ...] | None = None
-    id: tuple[str, ...] = ()
-    weight: str | None = None
-    group: str | None = None
-    features: tuple[str, ...] | None = None
-    where: dict[str, tuple[str, ...] | Range] = {}
-    label_separator: str | None = None
+    path: Source = key(..., "The file, glob, folder of part files or URL that holds the truth.")
+    target: Annotated[ColumnList | Column, ByShape((list, tuple))] | None = key(
+        None, "The column of true values. Multilabel: a list of 0/1 columns, or one column of label lists."
+    )
+    id: ColumnList = key((), "The column or columns that rows are joined on. Without it they pair by position.")
+    weight: Column | None = key(None, "The column of row weights. A weight of 2 equals a repeated row.")
+    group: Column | None = key(None, "The column that ties dependent rows together: a patient, a user.")
+    features: ColumnList | None = key(None, "What estimators train on and clustering indices measure.")
+    where: Where = key({}, "Keeps rows by column: a value, a list of values, or {min, max} of numbers or ISO dates.")
+    label_separator: Annotated[str, text(verbatim=True)] | None = key(None, "Multilabel: what parts a list's labels.")
+
+    @property
+    def target_columns(self) -> tuple[str, ...]:
+        return (self.target,) if isinstance(self.target, str) else self.target or ()
 
 
 class Model(FileOptions):
-    # A source, a pattern with {dataset}, or a map from dataset to source. Read it through `source`.
-    path: Source = None
-    id: tuple[str, ...] = ()
-    predicted: Columns | None = None
-    probability: Columns | None = None
-    score: Columns | None = None
-    predicted_probability: str | None = None
-    threshold: float | None = None
-    apparent: Source = None
-    estimator: str | None = None
-    params: dict[str, Any] = {}
-    scale: bool = True
+    path: SourceByDataset | None = key(
+        None, "A file, a pattern with {dataset} or a map by dataset. Default: the dataset's."
+    )
+    id: ColumnList = key((), "The id column or columns, where they are named otherwise than the dataset's.")
+    predicted: Columns | None = key(None, "The column of predicted classes, label lists, values or clusters.")
+    probability: Columns | None = key(None, "The positive class's column, a pattern with {class}, or a map by class.")
+    score: Columns | None = key(None, "Like `probability`, for any real number where higher means more likely.")
+    predicted_probability: Column | None = key(None, "Binary: the column of the predicted class's probability.")
+    threshold: Number | None = key(None, "A probability (default 0.5) or score at or above this is a positive label.")
+    apparent: SourceByDataset | None = key(
+        None, "Predictions for all rows by a model trained on all rows, for .632 estimates."
+    )
+    estimator: Text | None = key(None, "A class to train in place of files, such as sklearn.svm.SVC.")
+    params: Annotated[
+        dict[Label, Annotated[Any, Scalar(lambda value, _: yaml_typed(value), {})]],
+        Many("name to value", may_be_empty=True),
+    ] = key({}, "The estimator's arguments.")
+    scale: Flag = key(True, "Whether numeric features are standardised for the estimator.")
 
     def source(self, dataset: str) -> Source:
         """The model's predictions for a dataset; None if they are in the dataset's own file."""
@@ -102,85 +142,114 @@ def _for_dataset(source: Source, dataset: str) -> Source:
     return source.replace("{dataset}", dataset) if isinstance(source, str) else source
 
 
+def is_by_class(columns: Columns | None) -> bool:
+    return isinstance(columns, dict) or PLACEHOLDER in (columns or "")
+
+
 class Validation(Part):
-    scheme: Scheme = "holdout"
-    split: tuple[str, ...] = ()
-    folds: int = 10
-    # None: 1, or 100 under bootstrap.
-    repeats: int | None = None
-    # None: 0.25 for drawing splits.
-    test_size: float | None = None
-    stratify: bool = True
-    # A path, or a pattern with {dataset}.
-    plan: str | None = None
-    resamples: int = 1000
-    confidence: float = 0.95
-    seed: int = 0
+    scheme: Annotated[str, name_of("scheme")] = key("holdout", "How rows are split into training and test.")
+    split: ColumnList = key((), "The column or columns that name each prediction's split, the fold last.")
+    folds: Annotated[int, number(2, 10_000, whole=True)] = key(10, "The k of kfold.")
+    repeats: Annotated[int, number(1, 10_000, whole=True)] | None = key(
+        None, "How often splits are drawn. Default: 1; bootstrap: 100."
+    )
+    test_size: Share | None = key(None, "The share of rows that a hold-out tests. Default: 0.25.")
+    stratify: Flag = key(True, "Whether splits keep the classes' shares.")
+    plan: FilePath | None = key(None, "The CSV file of training and test rows, or a pattern with {dataset}.")
+    resamples: Annotated[int, number(0, 100_000, whole=True)] = key(1000, "0 turns intervals and tests off.")
+    confidence: Share = key(0.95, "The level of intervals and tests.")
+    seed: Annotated[int, number(0, 2**32 - 1, whole=True)] = key(0, "Seeds resamples, splits and estimators.")
 
 
 class SliceBy(Part):
     """One column, a crossing of several, or one numeric column cut at `edges`."""
 
-    columns: tuple[str, ...]
-    edges: tuple[float, ...] = ()
+    columns: ColumnList = key(..., "The column that is sliced.", alias="column")
+    edges: Annotated[tuple[Number, ...], Many(most=499)] = key((), "The numbers at which it is cut, rising.")
+
+    @classmethod
+    def written_out(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"column": value}
 
 
 class Missing(Part):
-    targets: Literal["refuse", "drop"] = "refuse"
-    predictions: Literal["refuse", "drop", "wrong"] = "refuse"
+    targets: Annotated[str, choice("refuse", "drop")] = key("refuse", "For a blank target, or an id with no row.")
+    predictions: Annotated[str, choice("refuse", "drop", "wrong")] = key("refuse", "For a blank or absent prediction.")
+
+    @classmethod
+    def written_out(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"targets": value, "predictions": value}
 
 
 class Gate(Part):
-    metric: str
-    model: str | None = None
-    dataset: str | None = None
-    class_: str | None = Field(None, alias="class")
-    slices: bool = False
-    min: float | None = None
-    max: float | None = None
-    bound: bool = False
-    beats: str | None = None
-    not_worse_than: str | None = None
-    margin: float | None = None
-    max_drop: float | None = None
-    window: int = 7
-    min_rows: int = 30
-    min_positives: int = 10
+    metric: MetricName = key(..., "The metric that is held, or `rows` or `dropped_rows`.")
+    model: Label | None = key(None, "The model that is held. Default: every model.")
+    dataset: Label | None = key(None, "The dataset that it is held on. Default: every dataset.")
+    class_: Label | None = key(None, "Holds this class's own value.", alias="class")
+    slices: Flag = key(False, "Holds the rule in every slice too.")
+    min: Number | None = key(None, "Rule: the value is at least this.")
+    max: Number | None = key(None, "Rule: the value is at most this.")
+    bound: Flag = key(False, "With `min` or `max`: the interval's worse end must pass.")
+    beats: Label | None = key(None, "Rule: significantly better than this model.")
+    not_worse_than: Label | None = key(None, "Rule: worse than this model by no more than `margin`.")
+    margin: Size | None = key(None, "With `not_worse_than`: how far the difference's interval may reach.")
+    max_drop: Size | None = key(None, "Rule: worse than the median of the last runs by no more than this.")
+    window: Annotated[int, number(1, whole=True)] = key(7, "With `max_drop`: how many runs.")
+    min_rows: Count = key(30, "With `slices`: a slice with fewer rows is skipped.")
+    min_positives: Count = key(10, "With `slices`, binary: the least rows of the class that the metric rests on.")
 
 
 class Report(Part):
-    out: str | None = None
-    formats: tuple[Format, ...] = ("html", "pdf", "json", "csv")
-    author: str | None = None
-    notes: str | None = None
-    logo: str | None = None
-    paper: Literal["A4", "Letter"] = "A4"
-    sections: tuple[Section, ...] | None = None
-    templates: str | None = None
-    css: str | None = None
+    out: FilePath | None = key(None, "The outputs' folder. Default: reports/<spec's stem> under the current folder.")
+    formats: Annotated[tuple[Annotated[Format, choice(*get_args(Format))], ...], Many(may_be_empty=True)] = key(
+        ("html", "pdf", "json", "csv"), "The outputs to write."
+    )
+    author: Text | None = key(None, "Printed under the title.")
+    notes: Text | None = key(None, "Printed on page one.")
+    logo: FilePath | None = key(None, "A PNG, JPEG or SVG file.")
+    paper: Annotated[str, choice("A4", "Letter")] = key("A4", "The PDF's paper.")
+    sections: Annotated[tuple[Annotated[str, name_of("section")], ...], Many(may_be_empty=True)] = key(
+        None, "The sections after page one. Default: all that apply."
+    )
+    templates: FilePath | None = key(None, "A folder of Jinja templates that override the report's.")
+    css: FilePath | None = key(None, "A style sheet, applied after the report's own.")
+
+
+Entries = Many(may_be_empty=True, distinct=False)
 
 
 class Spec(Part):
-    title: str = "Model review"
-    task: Task
-    positive: str | None = None
-    classes: tuple[str, ...] | None = None
-    datasets: dict[str, Dataset]
-    models: dict[str, Model]
-    baseline: str | None = None
-    validation: Validation = Validation()
-    metrics: tuple[str, ...] | None = None
-    slices: tuple[SliceBy, ...] = ()
-    gates: tuple[Gate, ...] = ()
-    missing: Missing = Missing()
-    # None: refuse in a binary task, else wrong.
-    invalid: Literal["wrong", "refuse"] | None = None
-    noise: str | None = None
-    history: str | None = None
-    report: Report = Report()
-    vars: dict[str, str] = {}
+    title: Text = key("Model review", "The report's title.")
+    task: Annotated[str, name_of("task")] = key(..., "What is predicted, such as binary, multiclass or regression.")
+    positive: Label | None = key(None, "Binary: the positive class. Not needed for 0/1, -1/1, false/true and no/yes.")
+    classes: LabelList | None = key(None, "The classes, in display and ordinal order.")
+    datasets: Annotated[
+        dict[Label, Dataset], Many("name to dataset, such as `test: {path: truth.csv, target: y}`", most=1000)
+    ] = key(..., "The files of true values, by name.")
+    models: Annotated[
+        dict[Label, Model], Many("name to model, such as `tree: {path: tree.csv, predicted: p}`", most=100)
+    ] = key(..., "The models' predictions, by name.")
+    baseline: Label | None = key(None, "The model that the others are compared with. Default: the first.")
+    validation: Validation = key(Validation(), "The scheme, its splits, and how intervals are drawn.")
+    metrics: Annotated[tuple[MetricName, ...], Many(distinct=False)] | None = key(
+        None, "The metrics to report. The first decides the verdict."
+    )
+    slices: Annotated[tuple[SliceBy, ...], Entries] = key(
+        (), "Each is a dataset's column, a list of columns (their crossing), or {column, edges} for numbers."
+    )
+    gates: Annotated[tuple[Gate, ...], Entries] = key((), "Rules that must hold, or the run exits with 1.")
+    missing: Missing = key(Missing(), "For blanks and ids on one side only: refuse, drop, or {targets, predictions}.")
+    invalid: Annotated[str, choice("wrong", "refuse")] | None = key(
+        None, "For a predicted label that is no class. Default: refuse in a binary task, else wrong."
+    )
+    noise: Label | None = key(None, "Clustering: the label of unclustered points.")
+    history: FilePath | None = key(None, "A folder that keeps each run's results.")
+    report: Report = key(Report(), "Where the report goes, and how it looks.")
+    vars: Annotated[dict[Label, Annotated[str, text("a value", True)]], Many("name to value", may_be_empty=True)] = key(
+        {}, "Values for ${name}. --var overrides them."
+    )
     # Set by the loader; not a key that a spec may hold.
-    origin: Origin = Origin()
+    origin: SkipJsonSchema[InstanceOf[Origin]] = Origin()
 
     @property
     def baseline_model(self) -> str:

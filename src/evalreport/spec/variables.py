@@ -9,8 +9,7 @@ from typing import Any
 from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.spec.credentials import HIDDEN, credentials_in, without_credentials
 from evalreport.spec.document import Bare, Document, Filled
-from evalreport.spec.forms import Faults, shown
-from evalreport.spec.model import KeyPath
+from evalreport.spec.faults import Fault, KeyPath, shown
 
 _REFERENCE = re.compile(r"\$\$\{|\$\{([^${}]*)(\}?)")
 _OFFSET = re.compile(r"(today|yesterday) *(?:([+-]) *([0-9]{1,5})d)?")
@@ -19,8 +18,9 @@ _OFFSET = re.compile(r"(today|yesterday) *(?:([+-]) *([0-9]{1,5})d)?")
 class Variables:
     """Fills a spec's variables in, and remembers the values they took."""
 
-    def __init__(self, given: Mapping[str, str], declared: Mapping[str, str], document: Document, faults: Faults):
-        self._given, self._declared, self._document, self._faults = given, declared, document, faults
+    def __init__(self, given: Mapping[str, str], declared: Mapping[str, str], document: Document):
+        self._given, self._declared, self._document = given, declared, document
+        self.faults: list[Fault] = []
         self._taken: dict[str, str] = {}
         self._open: list[str] = []
         self._credentials: set[str] = set()
@@ -46,7 +46,7 @@ class Variables:
         known = {"today", *self._taken, *self._declared}
         for name in sorted(self._given.keys() - known):
             remedy = did_you_mean(name, known) or "Remove it, or declare it under `vars`."
-            self._faults.add((), f"The variable {name!r} was given, but the spec does not use it.", remedy)
+            self._fault((), f"The variable {name!r} was given, but the spec does not use it.", remedy)
 
     def public(self) -> dict[str, str]:
         """The values taken, fit to be printed."""
@@ -62,6 +62,9 @@ class Variables:
                 text = re.sub(rf"({re.escape(name)}\W+){re.escape(value)}", rf"\1{HIDDEN}", text)
         return text
 
+    def _fault(self, at: KeyPath, message: str, remedy: str) -> None:
+        self.faults.append(Fault(at, message, remedy))
+
     def _is_secret(self, name: str) -> bool:
         value = self._taken.get(name)
         return bool(value and not _OFFSET.fullmatch(name) and any(value in secret for secret in self._credentials))
@@ -72,14 +75,14 @@ class Variables:
         try:
             self._today = date.fromisoformat(text.strip())
         except ValueError:
-            self._faults.add(at, f"The variable `today` is {shown(text)}, not a date.", "Write it as YYYY-MM-DD.")
+            self._fault(at, f"The variable `today` is {shown(text)}, not a date.", "Write it as YYYY-MM-DD.")
 
     def _fill_mapping(self, mapping: dict[Any, Any], at: KeyPath) -> dict[Any, Any]:
         filled = {}
         for key, item in mapping.items():
             name = self.fill(key, (*at, str(key)))
             if name in filled:
-                self._faults.add((*at, str(key)), f"The key {name!r} is repeated.", "Rename or remove one.")
+                self._fault((*at, str(key)), f"The key {name!r} is repeated.", "Rename or remove one.")
             filled[name] = self.fill(item, (*at, str(key)))
         return filled
 
@@ -87,7 +90,7 @@ class Variables:
         if reference[1] is None:
             return "${"
         if not reference[2]:
-            self._faults.add(at, f"{shown(reference[0])} lacks its closing brace.", "For a literal ${, write $${.")
+            self._fault(at, f"{shown(reference[0])} lacks its closing brace.", "For a literal ${, write $${.")
             return reference[0]
         name = reference[1].strip()
         value = self._taken[name] if name in self._taken else self._look_up(name, at)
@@ -116,7 +119,7 @@ class Variables:
                 return (self._today + timedelta(days)).isoformat()
         nearest = did_you_mean(name, [*self._given, *self._declared, "today", "yesterday", "today-30d"])
         remedy = f"{nearest} Set it under `vars`, or with --var {name}=VALUE.".strip()
-        self._faults.add(at, f"The variable {shown(name)} has no value.", remedy)
+        self._fault(at, f"The variable {shown(name)} has no value.", remedy)
         return None
 
 

@@ -5,11 +5,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from evalreport.sample import Sample, Values, given
+from evalreport.sample import Need, Sample, Values, not_none
 from evalreport.tallies.coarse import kept_levels
 from evalreport.tallies.ranking import Scores, level_of
 from evalreport.tallies.rows import Rows
-from evalreport.tallies.table import Counted, Entries, Need, counted
+from evalreport.tallies.table import Counted, Entries, counted
 from evalreport.tallies.units import Units
 
 MOST_CLASSES = 50
@@ -32,7 +32,7 @@ def count_class_pairs(rows: Rows, model: str, own: int, units: Units | None) -> 
     def count(thresholds: Values, by: Units | None) -> Counted[ClassPairs]:
         def entries(sample: Sample) -> list[Entries]:
             level = level_of(next(scores.batches(sample)).score, thresholds)
-            return [Entries(given(sample.target).astype(np.intp) * len(thresholds) + level)]
+            return [Entries(not_none(sample.target).astype(np.intp) * len(thresholds) + level)]
 
         def read(cells: Values) -> ClassPairs:
             return ClassPairs(own, cells.reshape(*cells.shape[:-1], classes, len(thresholds)))

@@ -7,9 +7,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from evalreport.sample import NOISE, Codes, Values, given
+from evalreport.sample import NOISE, Codes, Need, Values, not_none
 from evalreport.tallies.rows import Rows
-from evalreport.tallies.table import Counted, Need
+from evalreport.tallies.table import Counted
 from evalreport.tallies.units import Units
 
 MOST_PAIRWISE_ROWS = 200_000
@@ -39,11 +39,11 @@ class Geometry:
 
     @classmethod
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Geometry"]:
-        sample = rows.whole("clustering")
-        cluster = given(sample.predictions[model].predicted)
+        sample = rows.all_at_once("clustering")
+        cluster = not_none(sample.predictions[model].predicted)
         order = np.argsort(cluster, kind="stable")
         order = order[cluster[order] != NOISE]
-        return Counted(cls(given(sample.features)[order], *np.unique(cluster[order], return_counts=True)))
+        return Counted(cls(not_none(sample.features)[order], *np.unique(cluster[order], return_counts=True)))
 
     @cached_property
     def starts(self) -> Codes:

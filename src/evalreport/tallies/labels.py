@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from evalreport.sample import INVALID, Codes, Mask, Sample, Values, given
+from evalreport.sample import INVALID, Codes, Mask, Need, Sample, Values, not_none
 from evalreport.tallies.rows import Rows
-from evalreport.tallies.table import Counted, Entries, Need, counted, settled
+from evalreport.tallies.table import Counted, Entries, counted, zero_if_roundoff
 from evalreport.tallies.units import Units
 
 # The cells that follow the per-class ones.
@@ -62,17 +62,17 @@ class Labels:
     @cached_property
     def unassigned(self) -> Values:
         """Rows predicted to be in no class."""
-        return settled(self.total - self.predicted.sum(axis=-1), self.total)
+        return zero_if_roundoff(self.total - self.predicted.sum(axis=-1), self.total)
 
     @cached_property
     def confusion(self) -> Confusion:
         total = self.total[..., None]
-        return Confusion(self.tp, self.fp, self.fn, settled(total - self.actual - self.fp, total))
+        return Confusion(self.tp, self.fp, self.fn, zero_if_roundoff(total - self.actual - self.fp, total))
 
     @classmethod
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Labels"]:
         classes = len(rows.outline.classes)
-        multilabel = rows.outline.task == "multilabel"
+        multilabel = rows.outline.label_sets
 
         def read(cells: Values) -> Labels:
             fn, tp, fp = (cells[..., start * classes : (start + 1) * classes] for start in range(3))
@@ -91,15 +91,15 @@ class Labels:
 def _label_entries(sample: Sample, model: str) -> Iterator[Entries]:
     classes = len(sample.outline.classes)
     end = 3 * classes + 5
-    target = given(sample.target).astype(np.intp)
-    predicted = given(sample.predictions[model].predicted)
+    target = not_none(sample.target).astype(np.intp)
+    predicted = not_none(sample.predictions[model].predicted)
     hit = predicted == target
     yield Entries(target + classes * hit)
 
     wrong = np.flatnonzero(~hit)
     actual, chosen = target[wrong], predicted[wrong].astype(np.intp)
     invalid = chosen == INVALID
-    if sample.outline.task == "binary":
+    if sample.outline.has_positive:
         # With two classes an error can only be the other class, which keeps the four cells summing to the rows.
         chosen = 1 - actual
     assigned = chosen != INVALID
@@ -113,7 +113,7 @@ def _label_entries(sample: Sample, model: str) -> Iterator[Entries]:
 def _set_entries(sample: Sample, model: str) -> Iterator[Entries]:
     classes = len(sample.outline.classes)
     end = 3 * classes + 5
-    target, predicted = given(sample.target), given(sample.predictions[model].predicted)
+    target, predicted = not_none(sample.target), not_none(sample.predictions[model].predicted)
     for start, cells in enumerate((target & ~predicted, target & predicted, ~target & predicted)):
         rows, labels = np.nonzero(cells)
         yield Entries(start * classes + labels, rows=rows)
@@ -125,7 +125,7 @@ def _set_entries(sample: Sample, model: str) -> Iterator[Entries]:
 
 def is_invalid(sample: Sample, model: str) -> Mask:
     predictions = sample.predictions[model]
-    predicted = given(predictions.predicted)
+    predicted = not_none(predictions.predicted)
     if predicted.ndim == 1:
         return np.asarray(predicted == INVALID)
     return np.zeros(len(sample), bool) if predictions.invalid is None else predictions.invalid
@@ -151,7 +151,7 @@ def _weight_of_sets(sample: Sample, model: str) -> Counter[tuple[str, bytes]]:
     }
     found: dict[tuple[str, bytes], Any] = {}
     for side, (cells, amounts) in sides.items():
-        sets, codes = np.unique(np.packbits(given(cells), axis=1), axis=0, return_inverse=True)
+        sets, codes = np.unique(np.packbits(not_none(cells), axis=1), axis=0, return_inverse=True)
         sums = np.bincount(codes.ravel(), amounts).tolist()
         found |= {(side, labels.tobytes()): total for labels, total in zip(sets, sums, strict=True)}
     return Counter(found)
@@ -171,7 +171,7 @@ class LabelSets:
         shape = (classes + 2,) * 4
 
         def kind_of(sample: Sample) -> Codes:
-            target, predicted = given(sample.target), given(sample.predictions[model].predicted)
+            target, predicted = not_none(sample.target), not_none(sample.predictions[model].predicted)
             tp, fp, fn = (cells.sum(axis=1) for cells in (target & predicted, ~target & predicted, target & ~predicted))
             # A label that is no class is one more wrong label of its row.
             return np.asarray(

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from evalreport.sample import Mask, Sample, Values, given
+from evalreport.sample import Mask, Need, Sample, Values, not_none
 from evalreport.tallies.rows import Rows
-from evalreport.tallies.table import Counted, Entries, Need, counted
+from evalreport.tallies.table import Counted, Entries, counted
 from evalreport.tallies.units import Units
 
 CALIBRATION_BINS = 10
@@ -28,7 +28,7 @@ class Losses:
     @classmethod
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Losses"]:
         def entries(sample: Sample) -> Iterator[Entries]:
-            probability, target = given(sample.predictions[model].probability), given(sample.target)
+            probability, target = not_none(sample.predictions[model].probability), not_none(sample.target)
             if probability.ndim == target.ndim:
                 of_truth = np.where(target, probability, 1 - probability)
                 squared = (probability - target) ** 2
@@ -59,7 +59,7 @@ class Calibration:
     @classmethod
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Calibration"]:
         def entries(sample: Sample) -> Iterator[Entries]:
-            probability, target = given(sample.predictions[model].probability), given(sample.target)
+            probability, target = not_none(sample.predictions[model].probability), not_none(sample.target)
             if probability.ndim > target.ndim:
                 probability, target = probability.max(axis=1), probability.argmax(axis=1) == target
             owners = None if target.ndim == 1 else np.repeat(np.arange(len(target)), target.shape[1])
@@ -84,9 +84,9 @@ class Margins:
             return np.asarray(score[is_true] - np.where(is_true, -np.inf, score).max(axis=1))
 
         def entries(sample: Sample) -> list[Entries]:
-            score = given(sample.predictions[model].score)
+            score = not_none(sample.predictions[model].score)
             if score.ndim == 1:
-                margin = np.where(given(sample.target), score, -score)
+                margin = np.where(not_none(sample.target), score, -score)
             else:
                 margin = _by_row(sample, score, lead_over_best_other)
             return [Entries(0), Entries(1, np.maximum(0, 1 - margin))]
@@ -109,14 +109,14 @@ class TrueRanks:
             return np.asarray(((score > own) | ((score == own) & earlier)).sum(axis=1))
 
         def entries(sample: Sample) -> list[Entries]:
-            return [Entries(_by_row(sample, given(sample.predictions[model].ranked), classes_ahead).astype(np.intp))]
+            return [Entries(_by_row(sample, not_none(sample.predictions[model].ranked), classes_ahead).astype(np.intp))]
 
         return counted(rows, entries, len(rows.outline.classes), units, cls)
 
 
 def _by_row(sample: Sample, score: Values, measure: Callable[[Values, Mask], Values]) -> Values:
     """A number per row from its scores and its true class, in batches that keep the temporaries small."""
-    target, classes = given(sample.target), np.arange(score.shape[1])
+    target, classes = not_none(sample.target), np.arange(score.shape[1])
     step = max(1, _CELLS_AT_ONCE // len(classes))
     batches = (slice(start, start + step) for start in range(0, max(len(score), 1), step))
     return np.concatenate([measure(score[batch], target[batch, None] == classes) for batch in batches])

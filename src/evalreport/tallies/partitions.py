@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from evalreport.sample import NOISE, Codes, given
+from evalreport.sample import NOISE, Codes, Need, not_none
 from evalreport.tallies.rows import Rows
-from evalreport.tallies.table import Counted, Need
+from evalreport.tallies.table import Counted
 from evalreport.tallies.units import Units
 
 
@@ -41,9 +41,9 @@ class Partitions:
 
     @classmethod
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Partitions"]:
-        sample = rows.whole("clustering")
-        target = given(sample.target).astype(np.int64)
-        cluster = given(sample.predictions[model].predicted).astype(np.int64)
+        sample = rows.all_at_once("clustering")
+        target = not_none(sample.target).astype(np.int64)
+        cluster = not_none(sample.predictions[model].predicted).astype(np.int64)
         # Each noise point is a cluster of its own.
         cluster = np.where(cluster == NOISE, cluster.max() + 1 + np.arange(len(cluster)), cluster)
         overlap = cluster * (target.max() + 1) + target

@@ -7,9 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from evalreport.sample import Codes, Mask, Sample, Values, given
+from evalreport.sample import Codes, Mask, Need, Sample, Values, not_none
 from evalreport.tallies.locating import locate
-from evalreport.tallies.table import Need
 
 _PAIRS_AT_ONCE = 2_000_000
 
@@ -31,10 +30,10 @@ class Scores:
     class_: int | None = None
 
     def pools_classes(self, sample: Sample) -> bool:
-        return self.class_ is None and given(sample.predictions[self.model].ranked).ndim == 2
+        return self.class_ is None and not_none(sample.predictions[self.model].ranked).ndim == 2
 
     def batches(self, sample: Sample) -> Iterator[Scored]:
-        ranked, target = given(sample.predictions[self.model].ranked), given(sample.target)
+        ranked, target = not_none(sample.predictions[self.model].ranked), not_none(sample.target)
         if ranked.ndim == 1:
             yield Scored(ranked, target == 1)
         elif self.class_ is not None:
@@ -100,7 +99,7 @@ def exact_ranking(sample: Sample, scores: Scores) -> Ranking:
     if scores.pools_classes(sample):
         # Rows times classes can be too many to sort at once, and only the positives' scores need their own level.
         hits = np.concatenate([batch.score[batch.positive] for batch in scores.batches(sample)])
-        lowest = given(sample.predictions[scores.model].ranked).min()
+        lowest = not_none(sample.predictions[scores.model].ranked).min()
         edges = np.unique(np.concatenate([[lowest], hits, np.nextafter(hits, np.inf)]))
         return ranking_of(edges, count_levels(sample, scores, edges))
     (batch,) = scores.batches(sample)

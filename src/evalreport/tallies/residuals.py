@@ -6,16 +6,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from evalreport.sample import Sample, Values, given
+from evalreport.sample import Need, Sample, Values, not_none
 from evalreport.tallies.coarse import LEVELS, kept_levels
 from evalreport.tallies.locating import locate
 from evalreport.tallies.rows import Rows
-from evalreport.tallies.table import Counted, Entries, Need, counted, settled, tabulate
+from evalreport.tallies.table import Counted, Entries, counted, tabulate, zero_if_roundoff
 from evalreport.tallies.units import Units
 
 
 def errors_of(sample: Sample, model: str) -> Values:
-    return np.asarray(given(sample.predictions[model].predicted) - given(sample.target))
+    return np.asarray(not_none(sample.predictions[model].predicted) - not_none(sample.target))
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Errors:
     @property
     def target_spread(self) -> Values:
         """The targets' sum of squared deviations; exactly 0 where they are all equal."""
-        return settled(self.squared_targets - self.targets**2 / self.total, 100 * self.squared_targets)
+        return zero_if_roundoff(self.squared_targets - self.targets**2 / self.total, 100 * self.squared_targets)
 
     @classmethod
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Errors"]:
@@ -45,7 +45,7 @@ class Errors:
         centre = summed / weight
 
         def entries(sample: Sample) -> Iterator[Entries]:
-            target, error = given(sample.target), errors_of(sample, model)
+            target, error = not_none(sample.target), errors_of(sample, model)
             size, zero = np.abs(error), target == 0
             yield Entries(0)
             yield Entries(1, error)
@@ -54,7 +54,7 @@ class Errors:
             yield Entries(4, size / np.where(zero, 1, np.abs(target)))
             yield Entries(5, rows=np.flatnonzero(zero))
             yield Entries(6, np.abs(target))
-            for cell, values in ((7, target), (9, given(sample.predictions[model].predicted))):
+            for cell, values in ((7, target), (9, not_none(sample.predictions[model].predicted))):
                 yield Entries(cell, values - centre)
                 yield Entries(cell + 1, (values - centre) ** 2)
 
@@ -71,7 +71,7 @@ class ErrorSizes:
 
     @classmethod
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["ErrorSizes"]:
-        sample = rows.whole("median_ae")
+        sample = rows.all_at_once("median_ae")
         sizes, level = np.unique(np.abs(errors_of(sample, model)), return_inverse=True)
         exact = cls(sizes, np.bincount(level, sample.weight).astype(np.float64))
         if units is None:

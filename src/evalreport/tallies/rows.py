@@ -2,15 +2,16 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Protocol, TypeVar
 
 import numpy as np
 
-from evalreport.sample import Mask, Outline, Sample, Values, given
+from evalreport.sample import Mask, Outline, Sample, Values, not_none
 from evalreport.tallies.ranking import Ranking, Scores, exact_ranking
 
 Total = TypeVar("Total")
+_MOST_LEVELS_KEPT = 3_000_000
 
 
 class Rows(Protocol):
@@ -30,10 +31,13 @@ class Rows(Protocol):
     def ranking(self, scores: Scores) -> Ranking:
         """The positives and negatives at each level of a score."""
 
+    def roc_auc_error_bound(self) -> float | None:
+        """The most that any ROC AUC ranked so far can be off, where scores are counted on a grid."""
+
     def groups(self) -> int:
         """How many groups the rows are in. Counts of parts would not add up, as a group may lie in several."""
 
-    def whole(self, purpose: str) -> Sample:
+    def all_at_once(self, purpose: str) -> Sample:
         """All rows at once, for work that is no sum. Refused, naming the purpose, where they are spread out."""
 
 
@@ -42,6 +46,8 @@ class LocalRows:
     """Rows held in this process, as a single part."""
 
     sample: Sample
+    # Metrics, checks and several sections ask for the same rankings, each of which takes a sort.
+    _rankings: dict[Scores, Ranking] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def outline(self) -> Outline:
@@ -56,12 +62,19 @@ class LocalRows:
         return LocalRows(change(self.sample))
 
     def ranking(self, scores: Scores) -> Ranking:
-        return exact_ranking(self.sample, scores)
+        ranking = self._rankings.get(scores) or exact_ranking(self.sample, scores)
+        if scores.class_ is None and (len(self._rankings) + 1) * len(ranking.pos) <= _MOST_LEVELS_KEPT:
+            self._rankings[scores] = ranking
+        # A fresh one, so that the running totals which its users cache are not kept too.
+        return replace(ranking)
+
+    def roc_auc_error_bound(self) -> None:
+        return None
 
     def groups(self) -> int:
-        return len(np.unique(given(self.sample.group_key)))
+        return len(np.unique(not_none(self.sample.group_key)))
 
-    def whole(self, purpose: str) -> Sample:
+    def all_at_once(self, purpose: str) -> Sample:
         return self.sample
 
 
@@ -74,7 +87,7 @@ def in_slice(rows: Rows, slicing: int, value: int) -> Rows:
 
 
 def in_split(rows: Rows, split: int) -> Rows:
-    return where(rows, lambda sample: given(sample.split) == split)
+    return where(rows, lambda sample: not_none(sample.split) == split)
 
 
 def once_each(sample: Sample) -> Sample:

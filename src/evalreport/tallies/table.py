@@ -1,21 +1,15 @@
 """The one counting mechanism: each row adds amounts to cells, in a table of units by cells."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from evalreport.sample import Codes, Sample, Values
+from evalreport.sample import Codes, Need, Sample, Values
+from evalreport.tallies.rows import Rows
 from evalreport.tallies.units import Units
 
-if TYPE_CHECKING:
-    from evalreport.tallies.rows import Rows
-
-# What a tally needs of a model. "ranking" is a probability or a score.
-Need = Literal["labels", "ranking", "probability", "score"]
 # Units by cells: a NumPy array, or a SciPy sparse array where it is mostly empty.
 Table = Any
 Tally = TypeVar("Tally")
@@ -40,7 +34,7 @@ class Counted(Generic[Tally]):
 
     exact: Tally
     table: Table | None = None
-    # Gives meaning to cells on the last axis. Any axes before it stack tallies.
+    # Builds a tally from an array of shape (..., cells).
     read: Callable[[Values], Tally] | None = None
 
 
@@ -92,6 +86,6 @@ def _add_up(unit: Codes, cell: Codes | int, amount: Values | None, shape: tuple[
     return csr_array((amounts, (unit, np.broadcast_to(cell, unit.shape))), shape=shape)
 
 
-def settled(difference: Values, scale: Values) -> Values:
+def zero_if_roundoff(difference: Values, scale: Values) -> Values:
     """A difference of sums with rounding residue set to zero, so that 0/0 is still seen to be undefined."""
     return np.where(difference > 1e-13 * scale, difference, 0.0)

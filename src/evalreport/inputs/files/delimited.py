@@ -18,7 +18,7 @@ from evalreport.inputs.files.parts import Part
 from evalreport.inputs.files.records import Record, fields, has_stray_quote, records
 from evalreport.inputs.files.wanted import Wanted
 from evalreport.inputs.findings import counted, first_few, quoted
-from evalreport.inputs.labels import is_number
+from evalreport.label_matching import is_number
 from evalreport.sample import Codes, Mask
 from evalreport.spec.model import FileOptions
 

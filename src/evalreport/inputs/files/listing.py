@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.inputs.files.parts import Part, filesystem_of, is_data, is_url, reaching, shown_name
-from evalreport.inputs.labels import natural_key
+from evalreport.label_matching import natural_key
 
 _WILDCARD = re.compile(r"[*?[]")
 _TABLE_LOGS = {"Delta Lake": "_delta_log", "Apache Hudi": ".hoodie", "Apache Iceberg": "metadata/*.metadata.json*"}

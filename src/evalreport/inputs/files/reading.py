@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from evalreport.errors import Problem, Refusal
-from evalreport.inputs.arrays import TEXT, Column, scalar, whole
+from evalreport.inputs.arrays import TEXT, Column, one_array, scalar
+from evalreport.inputs.columns.text import cells_as_text, is_list
 from evalreport.inputs.files.content import Content
 from evalreport.inputs.files.delimited import read_delimited
 from evalreport.inputs.files.formats import read_frame, read_json_lines, read_parquet, read_workbook
@@ -20,7 +21,7 @@ from evalreport.inputs.files.parts import PARQUET, Part, shown_name
 from evalreport.inputs.files.wanted import Wanted
 from evalreport.inputs.findings import SHOWN, listed, quoted
 from evalreport.inputs.table import FileSpan, Table
-from evalreport.inputs.text import cells_as_text, is_list, normalised
+from evalreport.label_matching import normalised
 from evalreport.spec.model import FileOptions, Source
 
 Reader = Callable[[Any, Part, FileOptions, Wanted], Content]
@@ -126,14 +127,14 @@ def _stacked(columns: Sequence[Column], key: str, name: str) -> Column:
         except pa.ArrowException:
             message = f"Column {quoted(key)} holds different kinds of value in different parts."
             raise Refusal(Problem(message, "Write every part with the same types.", name)) from None
-    return pa.chunked_array([whole(column) for column in columns])
+    return pa.chunked_array([one_array(column) for column in columns])
 
 
 def _digest(content: Content) -> str:
     """A DataFrame has no bytes of its own, so the columns in use stand for it."""
     digest = hashlib.sha256()
     for name, column in content.columns.items():
-        table, sink = pa.table([whole(column)], names=[name]), pa.BufferOutputStream()
+        table, sink = pa.table([one_array(column)], names=[name]), pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, table.schema) as writer:
             writer.write_table(table)
         digest.update(sink.getvalue())

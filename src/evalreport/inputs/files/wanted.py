@@ -7,12 +7,10 @@ from dataclasses import dataclass
 
 from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.inputs.findings import listed, quoted
-from evalreport.inputs.labels import Matcher
 from evalreport.inputs.table import Header
-from evalreport.inputs.text import normalised
+from evalreport.label_matching import PLACEHOLDER, Matcher, fitting, normalised
 from evalreport.sample import INVALID
 
-PLACEHOLDER = "{class}"
 HEADER_LINES = 50
 
 
@@ -93,13 +91,6 @@ class Wanted:
                 (lacking, filled < 2 and (lacking > 0 or not self.tells_header), not filled, line, -len(names))
             )
         return ranks.index(min(ranks))
-
-
-def fitting(pattern: str, names: Iterable[str]) -> dict[str, str]:
-    """The columns that fit a pattern, each with the text that stands for {class}."""
-    before, _, after = normalised(pattern).partition(PLACEHOLDER)
-    shape = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE | re.DOTALL)
-    return {name: fit[1] for name in names if (fit := shape.fullmatch(normalised(name)))}
 
 
 def _folded(name: str) -> str:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from evalreport.report.dataset_view import DatasetView
-from evalreport.report.environment import heading, slice_name
-from evalreport.report.numbers import MISSING, format_estimate
-from evalreport.report.review import Review
+from evalreport.drawing.dataset_view import DatasetView
+from evalreport.drawing.review import Review
+from evalreport.formatting import MISSING, format_estimate
+from evalreport.messages import commas, phrase, say, slice_name, worded
+from evalreport.report.environment import heading
 from evalreport.results import Definition, GateRecord, Results
 
 
@@ -20,7 +21,7 @@ class Board:
 def leaderboards(review: Review, most_metrics: int) -> list[Board]:
     """The first metrics on the datasets that the report details. Only the primary one has its interval."""
     metrics = review.reported[:most_metrics]
-    header = ["Model", *(heading(metric.label) for metric in metrics)]
+    header = [say("Model"), *(heading(metric.label) for metric in metrics)]
     return [
         Board(
             view.name,
@@ -34,20 +35,29 @@ def leaderboards(review: Review, most_metrics: int) -> list[Board]:
 def _cell(view: DatasetView, model: str, metric: Definition) -> str:
     record, digits = view.record(model, metric.name), view.digits(metric.name)
     if record is None:
-        return MISSING
+        return worded(MISSING)
     return format_estimate(record, digits) if metric == view.review.primary else digits.plain(record.value)
 
 
 def gate_tally(results: Results) -> str:
     """As in `Gates: 1 failed, 4 passed.`"""
     outcomes = [gate.passed for gate in results.gates]
-    words = {False: "failed", True: "passed", None: "skipped"}
-    return f"Gates: {', '.join(f'{outcomes.count(key):,} {word}' for key, word in words.items() if key in outcomes)}."
+    words = {False: phrase("{n} failed"), True: phrase("{n} passed"), None: phrase("{n} skipped")}
+    return say(
+        "Gates: {counts}.",
+        counts=commas(word.given(n=outcomes.count(key)) for key, word in words.items() if key in outcomes),
+    )
 
 
 def failed_gates(results: Results) -> list[str]:
     return [
-        f"{gate.model} on {gate.dataset}, {gate_subject(gate)}: {gate.detail}"
+        say(
+            "{model} on {dataset}, {subject}: {detail}",
+            model=gate.model,
+            dataset=gate.dataset,
+            subject=gate_subject(gate),
+            detail=gate.detail,
+        )
         for gate in results.gates
         if gate.passed is False
     ]

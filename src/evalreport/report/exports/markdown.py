@@ -2,9 +2,9 @@
 
 import re
 
+from evalreport.drawing.review import Review
 from evalreport.report.environment import environment
 from evalreport.report.exports.digest import failed_gates, gate_tally, leaderboards
-from evalreport.report.review import Review
 from evalreport.report.wording import verdict_sentences, watch_list
 from evalreport.results import Results
 

@@ -1,0 +1,151 @@
+"""Reading sources on the workers: a part file, or some row groups of a large Parquet file, at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from evalreport.cluster.graph import Graph, Remote, size_of
+from evalreport.cluster.shuffling import Parcel, addressed, copy_rows, shuffle
+from evalreport.cluster.workers import Workers
+from evalreport.errors import Problem, Refusal
+from evalreport.inputs.columns.ids import read_ids
+from evalreport.inputs.files.listing import find_parts
+from evalreport.inputs.files.parts import PARQUET, Part, is_url, shown_name
+from evalreport.inputs.files.reading import concatenate, read_part
+from evalreport.inputs.files.wanted import Wanted
+from evalreport.inputs.findings import SHOWN, Findings
+from evalreport.inputs.table import FileSpan, Table
+from evalreport.spec.model import FileOptions
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read from one source."""
+
+    path: str
+    options: FileOptions
+    wanted: Wanted
+    # The columns of its ids; none where rows are known by their position.
+    ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Scattered:
+    """A source that has been read."""
+
+    # Its name, header, files and checksum, with none of its rows.
+    head: Table
+    pieces: Sequence[Remote]
+    # Of each piece.
+    rows: Sequence[int]
+    size: int
+    ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Receipt:
+    head: Table | None = None
+    size: int = 0
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True)
+class _LinesByReading:
+    """The lines of a file's rows, for the rare refusal: to carry them beside the rows would cost too much."""
+
+    part: Part
+    request: Request
+
+    def __call__(self, rows: Sequence[int]) -> Sequence[int]:
+        table = read_part(self.part, self.request.options, self.request.wanted)
+        assert table is not None
+        assert table.files[0].lines is not None
+        return table.files[0].lines(rows)
+
+
+def read_scattered(workers: Workers, request: Request, folder: Path, piece_size: int) -> Scattered:
+    # Workers have current folders of their own.
+    files, graph = find_parts(request.path, folder.absolute()), Graph()
+    divided = workers.fetch(workers.start(graph, [graph.call(_divide, file, piece_size) for file in files]))
+    parts, graph, name = [part for pieces in divided for part in pieces], Graph(), shown_name(request.path)
+    shared = graph.share(request)
+    pieces = [graph.call(_read, part, shared, len(files) > 1) for part in parts]
+    receipts = [graph.call(_receipt, piece) for piece in pieces]
+    futures = workers.start(graph, [*pieces, *receipts])
+    found: list[_Receipt] = workers.fetch(futures[len(parts) :], f"Reading {name}")
+    if refused := list(dict.fromkeys(receipt.problems for receipt in found if receipt.problems)):
+        raise Refusal(*(problem for problems in refused[:SHOWN] for problem in problems))
+    heads = {at: receipt.head for at, receipt in enumerate(found) if receipt.head is not None}
+    by_file = [_rejoined(list(same)) for _, same in groupby(heads.values(), key=lambda head: head.name)]
+    return Scattered(
+        head=concatenate(by_file, name),
+        pieces=[futures[at] for at in heads],
+        rows=[head.files[0].rows for head in heads.values()],
+        size=sum(receipt.size for receipt in found),
+        ids=request.ids,
+    )
+
+
+def partition_by_id(graph: Graph, source: Scattered, partitions: int) -> list[Remote]:
+    """Tables whose positions count through the whole source. `with_head` tells them their files."""
+    *starts, total = accumulate(source.rows, initial=0)
+    kind = np.int32 if total < 2**31 else np.int64
+    parcels = [
+        graph.call(_address, piece, kind(start), source.ids, partitions)
+        for piece, start in zip(source.pieces, starts, strict=True)
+    ]
+    return shuffle(graph, parcels, partitions)
+
+
+def with_head(head: Table, table: Table) -> Table:
+    return replace(head, columns=table.columns, positions=table.positions)
+
+
+def _divide(file: Part, piece_size: int) -> list[Part]:
+    """Only Parquet that is stored as it is, on a disk, can be read in pieces."""
+    from pyarrow.parquet import read_metadata
+
+    if file.format not in PARQUET or file.compression or is_url(file.location):
+        return [file]
+    try:
+        metadata = read_metadata(file.location)
+    except (pa.ArrowException, OSError):
+        # Its reader will say what is wrong with it.
+        return [file]
+    groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
+    sizes = [max(group.total_byte_size, 8 * group.num_rows * group.num_columns) for group in groups]
+    piece_of = [start // piece_size for start in accumulate(sizes, initial=0)]
+    runs = [tuple(run) for _, run in groupby(range(len(groups)), key=piece_of.__getitem__)]
+    return [replace(file, row_groups=run) for run in runs] if len(runs) > 1 else [file]
+
+
+def _read(part: Part, request: Request, may_be_empty: bool) -> Table | Refusal | None:
+    try:
+        table = read_part(part, request.options, request.wanted, may_be_empty)
+    except Refusal as refusal:
+        return Refusal(*refusal.problems)
+    if table is None:
+        return None
+    lines = _LinesByReading(part, request) if table.files[0].lines else None
+    return replace(table, files=(FileSpan(part.name, len(table), lines),))
+
+
+def _receipt(piece: Table | Refusal | None) -> _Receipt:
+    if isinstance(piece, Table):
+        return _Receipt(copy_rows(piece, np.arange(0)), size_of(piece.columns))
+    return _Receipt(problems=piece.problems if piece else ())
+
+
+def _rejoined(heads: Sequence[Table]) -> Table:
+    """The head of a file from those of its pieces, the first of which has its checksum."""
+    return replace(heads[0], files=(replace(heads[0].files[0], rows=sum(head.files[0].rows for head in heads)),))
+
+
+def _address(piece: Table, start: np.signedinteger, ids: tuple[str, ...], partitions: int) -> Parcel:
+    table = replace(piece, positions=piece.positions + start)
+    # Faulty ids are refused when their partition is assembled.
+    return addressed(table, read_ids(table, ids, Findings("", quiet=True)).hashes, partitions)

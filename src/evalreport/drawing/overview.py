@@ -1,0 +1,69 @@
+"""What holds for all of a run's datasets: its metrics, and the order and style of its models."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from evalreport.drawing.styles import STYLES, UNDRAWN, Style
+from evalreport.results import Definition, Results, merit_of
+
+
+def merit(metric: Definition, value: float | None) -> float:
+    """The value turned so that more is better; an undefined value is the worst."""
+    return -math.inf if value is None else merit_of(metric.better, value)
+
+
+@dataclass(frozen=True)
+class Overview:
+    results: Results
+
+    @cached_property
+    def models(self) -> list[str]:
+        return [model.name for model in self.results.models]
+
+    @cached_property
+    def glossary(self) -> dict[str, Definition]:
+        return {definition.name: definition for definition in self.results.glossary}
+
+    @cached_property
+    def reported(self) -> list[Definition]:
+        return [self.glossary[name] for name in self.results.reported]
+
+    @property
+    def primary(self) -> Definition:
+        return self.reported[0]
+
+    def label(self, metric: str) -> str:
+        return self.glossary[metric].label if metric in self.glossary else metric
+
+    @property
+    def level(self) -> str:
+        """The intervals' confidence, as in `95%`."""
+        return f"{self.results.validation.confidence * 100:g}%"
+
+    @property
+    def has_intervals(self) -> bool:
+        return any(dataset.resampled for dataset in self.results.datasets)
+
+    def ordered(self, dataset: str, metric: Definition) -> list[str]:
+        """The models on one dataset, best first."""
+        return sorted(self.models, key=lambda model: -merit(metric, self._headlines.get((dataset, model, metric.name))))
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The models by their places on all datasets together, best first."""
+        orders = [self.ordered(dataset.name, self.primary) for dataset in self.results.datasets]
+        return sorted(self.models, key=lambda model: sum(order.index(model) for order in orders))
+
+    @cached_property
+    def drawn(self) -> list[str]:
+        """The models that figures show, in the spec's order."""
+        kept = sorted(self.ranked, key=lambda model: model != self.results.baseline)[: len(STYLES)]
+        return [model for model in self.models if model in kept]
+
+    def style(self, model: str) -> Style:
+        return STYLES[self.drawn.index(model)] if model in self.drawn else UNDRAWN
+
+    @cached_property
+    def _headlines(self) -> dict[tuple[str, str, str], float | None]:
+        return {(r.dataset, r.model, r.metric): r.value for r in self.results.metrics if r.is_headline}

@@ -1,0 +1,1 @@
+"""Making and fitting one estimator. `training` decides on which rows."""

@@ -1,0 +1,166 @@
+"""From an `estimator` and its `params` to an object that can be trained. A spec is data unless the user says so."""
+
+import inspect
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from evalreport.errors import Failure, Problem, Refusal, did_you_mean
+from evalreport.spec.model import Spec
+
+# The libraries whose estimators load without --allow-code, with the arguments that keep them quiet and off the disk.
+TRUSTED: Mapping[str, Mapping[str, Any]] = {
+    "sklearn": {},
+    "xgboost": {},
+    "lightgbm": {"verbosity": 0},
+    "catboost": {"allow_writing_files": False, "silent": True},
+}
+_ALLOW = "If you trust the spec, pass --allow-code."
+_NOT_PUBLIC = re.compile(r"_.*|tests?|testing|conftest|setup|externals")
+# `memory` is a folder of pickles. The others are read or written, or name other machines.
+_REACHES_OUT = re.compile(r"memory|file|_dir|path|borders$|snapshot|callback|host|machine")
+# Text for a library's **kwargs can be anything, under many aliases. These are known to be mere settings.
+_SETTINGS = ("metric", "device", "device_type", "boosting", "data_sample_strategy")
+_PLAIN_WORD = re.compile(r"[\w.,:;=+()-]*")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that a worker needs to make an untrained estimator."""
+
+    path: str
+    params: Mapping[str, Any]
+    scale: bool
+    # Where the user's own modules are looked for, after the installed ones.
+    folder: str | None = None
+
+    @property
+    def library(self) -> str:
+        return self.path.partition(".")[0]
+
+    def make(self) -> Any:
+        return _load(self.path, self.folder)(**self.params)
+
+
+def recipes(spec: Spec, kinds: Sequence[str], method: str, allow_code: bool) -> dict[str, Recipe]:
+    """For each model that is trained. Nothing is trained yet, and the faults of all are refused together."""
+    names = [name for name, model in spec.models.items() if model.estimator]
+    if names and not find_spec("sklearn"):
+        raise Failure("Training needs scikit-learn. Install evalreport with its extra `train`.")
+    found: dict[str, Recipe] = {}
+    problems: list[Problem] = []
+    for name in names:
+        try:
+            found[name] = _recipe(spec, name, kinds, method, allow_code)
+        except Refusal as refusal:
+            problems += refusal.problems
+    if problems:
+        raise Refusal(*problems)
+    return found
+
+
+def _recipe(spec: Spec, name: str, kinds: Sequence[str], method: str, allow_code: bool) -> Recipe:
+    model = spec.models[name]
+    path, library = model.estimator or "", (model.estimator or "").partition(".")[0]
+    folder = str(spec.origin.folder.resolve()) if allow_code and library not in TRUSTED else None
+
+    def refusal(message: str, remedy: str, *key: str) -> Refusal:
+        return Refusal(spec.origin.problem(("models", name, *(key or ("estimator",))), message, remedy))
+
+    if not allow_code and (library not in TRUSTED or any(map(_NOT_PUBLIC.fullmatch, path.split(".")))):
+        raise refusal(f"{path} is not a public name in {', '.join(TRUSTED)}, and importing it runs code.", _ALLOW)
+    try:
+        kind = _load(path, folder)
+    except ImportError as error:
+        raise refusal(f"{path} can't be imported: {error}.", _nearest(path) or "Is it installed?") from error
+    except AttributeError as error:
+        raise refusal(f"There is no {path}.", _nearest(path) or "Check the class's name.") from error
+    except Exception as error:
+        raise refusal(f"Importing {path} failed with {error!r}.", "--debug shows where.") from error
+    if not (inspect.isclass(kind) and hasattr(kind, "fit") and hasattr(kind, method)):
+        raise refusal(f"{path} is not a class with `fit` and `{method}`.", f"Name an estimator for {spec.task}.")
+    if not allow_code and kind.__module__.partition(".")[0] not in TRUSTED:
+        raise refusal(f"{path} is really {kind.__module__}.{kind.__name__}, from another library.", _ALLOW)
+
+    named, takes_more = _arguments(kind)
+    for key, value in model.params.items():
+        if key not in named and not (takes_more and key.isidentifier()):
+            remedy = did_you_mean(key, named) or f"It takes {', '.join(sorted(named))}."
+            raise refusal(f"{path} has no parameter {key!r}.", remedy, "params", key)
+        if not allow_code and _may_reach_out(key, value, key in named):
+            raise refusal(f"The parameter {key!r} could name a file, a machine or code.", _ALLOW, "params", key)
+
+    recipe = Recipe(path, {**_defaults(spec, library, named, model.params), **model.params}, model.scale, folder)
+    try:
+        made = _kind_of(recipe.make())
+    except (TypeError, ValueError) as error:
+        raise refusal(f"{path} can't be made: {error}.", "Check its `params`.") from error
+    if made not in (None, *kinds):
+        raise refusal(
+            f"{path} is of the kind {made!r}, which does not fit a {spec.task} task.", "Choose another class."
+        )
+    return recipe
+
+
+def _load(path: str, folder: str | None) -> Any:
+    module, _, name = path.rpartition(".")
+    if folder and folder not in sys.path:
+        sys.path.append(folder)
+    return getattr(import_module(module), name)
+
+
+def _nearest(path: str) -> str:
+    if not path.startswith("sklearn."):
+        return ""
+    from sklearn.utils import all_estimators
+
+    return did_you_mean(path, (f"{kind.__module__.partition('._')[0]}.{name}" for name, kind in all_estimators()))
+
+
+def _arguments(kind: type) -> tuple[set[str], bool]:
+    """The names that the class takes, and whether it takes others too. With **kwargs, its bases' names count."""
+    signatures = [inspect.signature(base.__init__) for base in kind.__mro__[:-1]]  # type: ignore[misc]
+    takes_more = any(each.kind is each.VAR_KEYWORD for each in inspect.signature(kind).parameters.values())
+    listed = (each for signature in signatures[: None if takes_more else 1] for each in signature.parameters.values())
+    return {each.name for each in listed if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)} - {
+        "self"
+    }, takes_more
+
+
+def _may_reach_out(key: str, value: Any, is_named: bool) -> bool:
+    texts = list(_texts(value))
+    if _REACHES_OUT.search(key) and (texts or value is True):
+        return True
+    # LightGBM joins its parameters with spaces, so a space would start another one.
+    return bool(texts) and not ((is_named or key in _SETTINGS) and all(map(_PLAIN_WORD.fullmatch, texts)))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _defaults(spec: Spec, library: str, named: set[str], params: Mapping[str, Any]) -> dict[str, Any]:
+    defaults = dict(TRUSTED.get(library, {}))
+    # These libraries refuse a setting that is given under two of its names.
+    if params.keys() & {"verbose", "verbosity", "logging_level"}:
+        defaults = {key: value for key, value in defaults.items() if key not in ("verbosity", "silent")}
+    if "random_state" in named and not params.keys() & {"random_seed", "seed"}:
+        defaults["random_state"] = spec.validation.seed
+    return defaults
+
+
+def _kind_of(estimator: Any) -> str | None:
+    """scikit-learn has tags from 1.6, and an attribute before that."""
+    try:
+        kind: str | None = estimator.__sklearn_tags__().estimator_type
+    except AttributeError:
+        kind = getattr(estimator, "_estimator_type", None)
+    return kind and kind.replace("DensityEstimator", "density_estimator")

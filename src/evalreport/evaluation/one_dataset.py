@@ -1,0 +1,172 @@
+"""Everything that is found on one dataset."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import chain
+
+import numpy as np
+
+from evalreport.evaluation.cautions import cautions
+from evalreport.evaluation.description import describe, slice_sizes
+from evalreport.evaluation.preparation import check_fit, design_of, is_per_split, rows_by_split
+from evalreport.evaluation.records import Place, against_baseline, comparison, metric_records
+from evalreport.evaluation.sanity import sanity_checks
+from evalreport.evaluation.secondary_estimates import secondary_estimates
+from evalreport.gates.checking import Scope, check_gates
+from evalreport.gates.thin_slices import vanished_notices, vanished_slices
+from evalreport.history import Entry
+from evalreport.inference.estimates import Assessment, Design, Quantity
+from evalreport.inference.fixed import assess_fixed
+from evalreport.inference.per_split import pool
+from evalreport.inference.verdicts import best_first, with_verdicts
+from evalreport.loading.dataset import LoadedDataset
+from evalreport.metrics.named import Metric
+from evalreport.preflight.metric_choice import gated_metrics, gives, metric_named
+from evalreport.progress import Progress
+from evalreport.results import Comparison, GateRecord, Notice, Record, SliceSize, Verdict
+from evalreport.schemes import scheme_of
+from evalreport.sections import SECTIONS
+from evalreport.sections.section import Subject
+from evalreport.spec.model import Spec
+from evalreport.tallies.rows import Rows, in_slice, where
+
+_MOST_CLASSES_COMPARED = 100
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What is the same for a dataset and for each of its slices."""
+
+    spec: Spec
+    metrics: Sequence[Metric]
+    past: Sequence[Entry]
+    name: str
+    loaded: LoadedDataset
+    design: Design
+
+    @property
+    def place(self) -> Place:
+        return Place(self.name, self.loaded.rows.outline.classes)
+
+    @property
+    def headline(self) -> list[Quantity]:
+        return [Quantity(metric) for metric in self.metrics]
+
+    def assess(self, rows: Rows, quantities: Sequence[Quantity]) -> Assessment:
+        return (scheme_of(self.spec).assess if is_per_split(rows) else assess_fixed)(rows, self.design, quantities)
+
+    def gates(self, rows: Rows, size: SliceSize | None, reported: Assessment) -> Iterator[Record]:
+        """A gate's quantity is assessed apart from the reported ones, unless it is among them."""
+        apart, known = cache(partial(self.assess, rows)), next(iter(reported.estimates.values()))
+        counts = {"rows": reported.rows, "dropped_rows": self.loaded.account.dropped}
+        scope = Scope(
+            self.name, size, rows, counts, lambda quantity: reported if quantity in known else apart((quantity,))
+        )
+        return check_gates(self.spec, scope, self.past)
+
+
+def evaluate_dataset(
+    spec: Spec, metrics: Sequence[Metric], past: Sequence[Entry], progress: Progress, name: str, loaded: LoadedDataset
+) -> list[Record]:
+    check_fit(spec, name, loaded.rows, metrics)
+    job, rows = _Job(spec, metrics, past, name, loaded, design_of(spec, name, loaded)), loaded.rows
+    sizes, split_rows = slice_sizes(rows), rows_by_split(spec, rows)
+    slices = [
+        partial(_in_slice, job, slicing, value, size)
+        for slicing, values in enumerate(sizes)
+        for value, size in enumerate(values)
+    ]
+    found = _gathered(partial(_overall, job, split_rows), slices, partial(progress, f"Evaluating {name}"))
+    summary = describe(name, loaded, job.design, split_rows, list(chain.from_iterable(sizes)))
+    for size in vanished_slices(spec, name, summary.slices, past[-1:]):
+        no_rows = where(rows, lambda sample: np.zeros(len(sample), bool))
+        found += job.gates(no_rows, size, job.assess(no_rows, []))
+    named = {metric.name: metric for each in metrics for metric in (each, each.bare)}
+    comparisons = with_verdicts([r for r in found if isinstance(r, Comparison)], named, job.design.confidence)
+    return [
+        summary,
+        *(record for record in found if not isinstance(record, Comparison | GateRecord | Notice)),
+        *comparisons,
+        *sorted((record for record in found if isinstance(record, GateRecord)), key=lambda gate: gate.position),
+        *loaded.files,
+        *dict.fromkeys(record for record in found if isinstance(record, Notice)),
+        *loaded.notices,
+        *vanished_notices(spec, name, summary.slices, past),
+        *sanity_checks(spec, name, rows, [*metrics, *gated_metrics(spec, name)]),
+        *cautions(summary, rows, found, comparisons),
+    ]
+
+
+def _gathered(
+    overall: Callable[[], list[Record]],
+    slices: Sequence[Callable[[], list[Record]]],
+    progress: Callable[[int, int], None],
+) -> list[Record]:
+    """Slices run on a second thread, as NumPy and a cluster both work outside the interpreter's lock."""
+    beside, steps = ThreadPoolExecutor(1), 1 + len(slices)
+    try:
+        waiting = [beside.submit(job) for job in slices]
+        progress(0, steps)
+        found = overall()
+        for done, future in enumerate(waiting, 1):
+            progress(done, steps)
+            found += future.result()
+        progress(steps, steps)
+        return found
+    finally:
+        beside.shutdown(cancel_futures=True)
+
+
+def _overall(job: _Job, split_rows: Rows | None) -> list[Record]:
+    spec, design, place, headline = job.spec, job.design, job.place, job.headline
+    rows, baseline, primary = job.loaded.rows, spec.baseline_model, headline[0]
+    bare = dict.fromkeys(metric.bare for metric in job.metrics if metric.average)
+    quantities = [*headline, *(Quantity(metric, class_) for metric in bare for class_ in range(len(place.classes)))]
+    overall = job.assess(rows, quantities)
+    standing = best_first(primary.metric, {model: found[primary].value for model, found in overall.estimates.items()})
+    leader, runner_up = [*standing, None, None][:2]
+    compared = quantities if len(place.classes) <= _MOST_CLASSES_COMPARED else headline
+    comparisons = against_baseline(place, overall, compared, baseline)
+    if leader and runner_up and baseline not in (leader, runner_up):
+        comparisons.append(comparison(place, overall, primary, leader, runner_up))
+    subject = Subject(
+        spec=spec,
+        dataset=job.name,
+        assessment=overall,
+        rows=pool(rows) if is_per_split(rows) else rows,
+        split_rows=split_rows,
+        gives={model: frozenset(gives(spec, model)) for model in spec.models},
+        standing=standing,
+        metrics=job.metrics,
+        resamples=None if is_per_split(rows) else design.resamples,
+    )
+    sections = (each for each in SECTIONS.values() if each.tasks is None or spec.task in each.tasks)
+    return [
+        Verdict(dataset=job.name, metric=primary.metric.name, leader=leader, runner_up=runner_up),
+        *metric_records(place, overall, quantities),
+        *_invalid_rates(job),
+        *secondary_estimates(place, overall, design, headline, split_rows, job.loaded.apparent),
+        *comparisons,
+        *(record for section in sections if section.compute for record in section.compute(subject)),
+        *job.gates(rows, None, overall),
+    ]
+
+
+def _invalid_rates(job: _Job) -> Iterator[Record]:
+    """Recorded unasked where some prediction is no class."""
+    if any(notice.code == "invalid_predictions" for notice in job.loaded.notices):
+        rate = Quantity(metric_named(job.spec, "invalid_rate"))
+        if rate not in job.headline:
+            yield from metric_records(job.place, job.assess(job.loaded.rows, [rate]), [rate])
+
+
+def _in_slice(job: _Job, slicing: int, value: int, size: SliceSize) -> list[Record]:
+    rows, place = in_slice(job.loaded.rows, slicing, value), replace(job.place, slice=size.slice)
+    assessment = job.assess(rows, job.headline)
+    return [
+        *metric_records(place, assessment, job.headline),
+        *against_baseline(place, assessment, job.headline, job.spec.baseline_model),
+        *job.gates(rows, size, assessment),
+    ]

@@ -1,0 +1,111 @@
+"""Evaluating a spec, one dataset at a time so that only one is ever in memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from itertools import chain
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from evalreport import history
+from evalreport.errors import Problem, Refusal
+from evalreport.evaluation.one_dataset import evaluate_dataset
+from evalreport.evaluation.preparation import check_fit
+from evalreport.evaluation.provenance import glossary, provenance
+from evalreport.inference.across_datasets import rank_models
+from evalreport.loading.dataset import LoadedDataset, load_dataset
+from evalreport.metrics.named import Metric
+from evalreport.preflight.metric_choice import choose_metrics, metric_named
+from evalreport.progress import Progress, silent
+from evalreport.results import InputFile, MetricRecord, ModelSummary, Ranking, Record, Results, Validation, tables_of
+from evalreport.sections import SECTIONS, AllResults
+from evalreport.spec.model import Spec
+from evalreport.stored import with_messages
+from evalreport.tasks import task_of
+
+Loader = Callable[[Spec, str], LoadedDataset]
+Used = TypeVar("Used")
+
+
+def evaluate_spec(spec: Spec, *, progress: Progress = silent, scheduler: str | None = None) -> Results:
+    metrics, today = choose_metrics(spec), spec.origin.variables["today"]
+    kept, damaged = history.entries(spec.origin.path(spec.history)) if spec.history else ([], [])
+    evaluate = partial(evaluate_dataset, spec, metrics, history.reference(kept, today), progress)
+    # The products are small, so BLAS's threads mostly spin; and their number would change how weighted sums round.
+    with threadpool_limits(1, "blas"), _loader(scheduler, progress) as load:
+        records = list(chain.from_iterable(_each_dataset(spec, load, evaluate, progress)))
+    records += [*damaged, *spec.origin.notices, *_rankings(spec, metrics, records)]
+    results, past = _assemble(spec, metrics, records), history.before(kept, today)
+    records += [
+        record for section in SECTIONS.values() if section.conclude for record in section.conclude(results, past)
+    ]
+    return with_messages(_assemble(spec, metrics, records))
+
+
+def validate_inputs(spec: Spec) -> list[LoadedDataset]:
+    """Read and check every file, and compute no metric."""
+    metrics = choose_metrics(spec)
+
+    def checked(name: str, loaded: LoadedDataset) -> LoadedDataset:
+        check_fit(spec, name, loaded.rows, metrics)
+        return loaded
+
+    return _each_dataset(spec, load_dataset, checked, silent)
+
+
+def _loader(scheduler: str | None, progress: Progress) -> AbstractContextManager[Loader]:
+    if scheduler is None:
+        return nullcontext(load_dataset)
+    from evalreport.cluster import cluster_loader
+
+    return cluster_loader(scheduler, progress)
+
+
+def _each_dataset(
+    spec: Spec, load: Loader, use: Callable[[str, LoadedDataset], Used], progress: Progress
+) -> list[Used]:
+    """Once one is refused the rest are only read, so that a single refusal names the faults of all."""
+    problems: list[Problem] = []
+    found = []
+    for name in spec.datasets:
+        try:
+            progress(f"Reading {name}", 0, 1)
+            dataset = load(spec, name)
+            progress(f"Reading {name}", 1, 1)
+            if not problems:
+                found.append(use(name, dataset))
+            del dataset
+        except Refusal as refusal:
+            problems += refusal.problems
+    if problems:
+        raise Refusal(*dict.fromkeys(problems))
+    return found
+
+
+def _assemble(spec: Spec, metrics: Sequence[Metric], records: Sequence[Record]) -> Results:
+    names = tables_of(AllResults) | {InputFile: "inputs"}
+    tables: dict[str, Any] = {name: [] for name in names.values()}
+    for record in records:
+        tables[names[type(record)]].append(record)
+    invalid = any(record.metric == "invalid_rate" for record in tables["metrics"])
+    tables["glossary"] += glossary(spec, [*metrics, *([metric_named(spec, "invalid_rate")] if invalid else [])])
+    tables["models"] = [ModelSummary(name=name, estimator=model.estimator) for name, model in spec.models.items()]
+    return AllResults(
+        title=spec.title,
+        date=spec.origin.variables["today"],
+        task=spec.task,
+        task_label=task_of(spec).label,
+        validation=Validation(**spec.validation.model_dump(include=set(Validation.model_fields))),
+        baseline=spec.baseline_model,
+        reported=[metric.name for metric in metrics],
+        provenance=provenance(spec, tables.pop("inputs")),
+        **tables,
+    )
+
+
+def _rankings(spec: Spec, metrics: Sequence[Metric], records: Sequence[Record]) -> Iterator[Ranking]:
+    headline = [record for record in records if isinstance(record, MetricRecord) and record.is_headline]
+    for metric in metrics:
+        if ranking := rank_models(metric, [r for r in headline if r.metric == metric.name], spec.validation.confidence):
+            yield ranking

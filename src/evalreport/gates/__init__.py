@@ -1,0 +1,1 @@
+"""Holding values to the spec's gates. A gate that can't be evaluated fails."""

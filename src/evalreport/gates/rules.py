@@ -1,0 +1,116 @@
+"""Each rule of a gate: whether it is met, and a sentence that says so."""
+
+from statistics import median
+
+from evalreport.inference.verdicts import gain, outcome
+from evalreport.intervals.evidence import Difference, Estimate
+from evalreport.messages import Message, phrase, plural
+from evalreport.metrics import Metric
+from evalreport.results import Better, merit_of
+from evalreport.spec.model import Gate
+
+# Passed, failed or skipped (None), and why.
+Judgement = tuple[bool | None, Message]
+
+
+def unevaluated(what: Message, why: Message | None) -> Judgement:
+    if why:
+        return False, phrase("Could not be checked: {what} ({why}).", what=what, why=why)
+    return False, phrase("Could not be checked: {what}.", what=what)
+
+
+def against_limit(gate: Gate, label: Message, found: Estimate, confidence: float) -> Judgement:
+    at_least = gate.min is not None
+    limit = gate.max if gate.min is None else gate.min
+    held = (found.low if at_least else found.high) if gate.bound else found.value
+    assert limit is not None
+    if held is None:
+        return unevaluated(phrase("{metric} has no interval", metric=label), found.note or phrase("`resamples` is 0"))
+    if gate.bound:
+        end = phrase("lower {level} bound of {metric}") if at_least else phrase("upper {level} bound of {metric}")
+        label = end.given(level=f"{100 * confidence:g}%", metric=label)
+    if at_least:
+        passed, sentence = _reaches(held, limit), phrase("The {metric} is {value}; at least {limit} is required.")
+    else:
+        passed, sentence = _reaches(limit, held), phrase("The {metric} is {value}; at most {limit} is allowed.")
+    return passed, sentence.given(metric=label, value=_beside(held, limit), limit=_plain(limit, 12))
+
+
+def against_rival(gate: Gate, metric: Metric, rival: str, found: Difference, confidence: float) -> Judgement:
+    if gate.beats:
+        if found.value is None or found.p_value is None:
+            return unevaluated(phrase("there is no test against {rival}", rival=rival), found.note)
+        passed = outcome(metric, found.value, found.p_value, confidence) == "better"
+        sentence = (
+            phrase("The {metric} is significantly better than that of {rival} ({gap}, p = {p}).")
+            if passed
+            else phrase("The {metric} is not significantly better than that of {rival} ({gap}, p = {p}).")
+        )
+        gap = _plain(found.value, sign="+")
+        return passed, sentence.given(metric=metric.label, rival=rival, gap=gap, p=f"{found.p_value:.2g}")
+    if found.low is None or found.high is None:
+        return unevaluated(phrase("the difference from {rival} has no interval", rival=rival), found.note)
+    margin, loss = gate.margin or 0.0, -min(gain(metric, found.low), gain(metric, found.high))
+    passed = _reaches(margin, loss)
+    if loss <= 0:
+        sentence = phrase("At worst the {metric} is no worse than that of {rival}, within the margin of {margin}.")
+    elif passed:
+        sentence = phrase("At worst the {metric} is {loss} worse than that of {rival}, within the margin of {margin}.")
+    else:
+        sentence = phrase("At worst the {metric} is {loss} worse than that of {rival}, beyond the margin of {margin}.")
+    return passed, sentence.given(metric=metric.label, rival=rival, loss=_beside(loss, margin), margin=_plain(margin))
+
+
+def against_history(gate: Gate, better: Better, label: Message, found: Estimate, earlier: list[float]) -> Judgement:
+    assert found.value is not None and gate.max_drop is not None
+    usual = median(map(abs, earlier) if better == "nearer_zero" else earlier)
+    drop = merit_of(better, usual) - merit_of(better, found.value)
+    ends = (
+        [] if found.low is None or found.high is None else [found.low, found.high, min(max(0.0, found.low), found.high)]
+    )
+    if drop <= 0:
+        passed, sentence = True, phrase("{facts}: no worse.")
+    elif _reaches(gate.max_drop, drop):
+        passed, sentence = True, phrase("{facts}: worse by {drop}, within the {limit} allowed.")
+    elif not ends:
+        passed, sentence = (
+            False,
+            phrase(
+                "{facts}: worse by {drop}, more than the {limit} allowed, with no interval to show that this is chance."
+            ),
+        )
+    elif max(merit_of(better, end) for end in ends) >= merit_of(better, usual):
+        passed, sentence = (
+            True,
+            phrase(
+                "{facts}: worse by {drop}, more than the {limit} allowed, but the median lies inside its interval, "
+                "so this may be chance."
+            ),
+        )
+    else:
+        passed, sentence = False, phrase("{facts}: worse by {drop}, more than the {limit} allowed.")
+    facts = plural(
+        len(earlier),
+        "The {metric} is {value} against a median of {median} in the last run",
+        "The {metric} is {value} against a median of {median} in the last {n} runs",
+        metric=label,
+        value=_plain(found.value),
+        median=_plain(usual),
+    )
+    return passed, sentence.given(facts=facts, drop=_beside(drop, gate.max_drop), limit=_plain(gate.max_drop))
+
+
+def _reaches(value: float, limit: float) -> bool:
+    """At least the limit. A value that equals it on paper may fall short by rounding in its sums."""
+    return value >= limit - 1e-12 * abs(limit)
+
+
+def _beside(value: float, limit: float) -> str:
+    """With as many digits as it takes to tell it from the limit."""
+    return _plain(
+        value, next((digits for digits in range(4, 13) if _plain(value, digits) != _plain(limit, digits)), 12)
+    )
+
+
+def _plain(number: float, digits: int = 4, sign: str = "") -> str:
+    return f"{number:{sign},.0f}" if 10**digits <= abs(number) < 1e15 else f"{number:{sign},.{digits}g}"

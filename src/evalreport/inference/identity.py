@@ -1,0 +1,25 @@
+"""Whether two models are the same."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalreport.metrics import Metric
+from evalreport.sample import Predictions, Sample, not_none
+from evalreport.tallies.rows import Rows
+
+
+def identical(rows: Rows, metric: Metric, model: str, baseline: str) -> bool:
+    """Whether the two predict the same, as far as the metric can see."""
+    need = metric.needs
+
+    def seen(predictions: Predictions) -> NDArray[Any]:
+        if need == "ranking":
+            return np.unique(not_none(predictions.ranked), return_inverse=True)[1]
+        return not_none(predictions.predicted if need == "labels" else getattr(predictions, need))
+
+    def differs(sample: Sample) -> int:
+        return not np.array_equal(seen(sample.predictions[model]), seen(sample.predictions[baseline]))
+
+    return rows.reduce(differs) == 0

@@ -1,0 +1,140 @@
+"""Columns of probabilities or scores, one for each class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.errors import Problem, Refusal
+from evalreport.inputs.columns.numbers import read_numbers
+from evalreport.inputs.findings import Findings, listed, quoted
+from evalreport.inputs.table import Table
+from evalreport.label_matching import PLACEHOLDER, Matcher, fitting, is_number, naturally
+from evalreport.messages import phrase
+from evalreport.sample import INVALID, Mask, Values
+from evalreport.spec.model import Columns
+
+_SUM_TOLERANCE = 0.02
+_ROUNDING = 1e-9
+# Columns are copied into the matrix this many at a time, which keeps its rows in the cache.
+_BLOCK = 32
+
+
+@dataclass(frozen=True)
+class ClassColumns:
+    # In the order of the classes.
+    names: list[str]
+    # Other columns that fit the pattern, each with the class that it would stand for.
+    strays: dict[str, str]
+
+
+def class_columns(table: Table, columns: Columns, classes: tuple[str, ...], needed: Sequence[str]) -> ClassColumns:
+    """The column of each `needed` class. A pattern's classes are matched by name, never by the columns' order."""
+    by_map = isinstance(columns, dict)
+    labels = (
+        {name: label for label, name in columns.items()}
+        if isinstance(columns, dict)
+        else fitting(columns, table.header.matched)
+    )
+    match, found, strays = Matcher(classes), {label: list[str]() for label in classes}, {}
+    for name, label in labels.items():
+        if (code := match(label)) != INVALID:
+            found[classes[code]].append(name)
+        elif by_map or name not in table.header.named.values():
+            strays[name] = label
+    for label in needed:
+        found[label] = [name for name in found[label] if labels[name] == label] or found[label]
+    problems = [
+        Problem(
+            f"The columns {listed(found[label])} both fit the class {quoted(label)}.",
+            "Map each class to its column.",
+            table.name,
+        )
+        for label in needed
+        if len(found[label]) > 1
+    ]
+    if lacking := [label for label in needed if not found[label]]:
+        giver = "The map" if by_map else f"The pattern {quoted(str(columns))}"
+        remedy = f"It has columns for {listed(list(labels.values()))}. Give one for each class, by a map if need be."
+        problems.append(Problem(f"{giver} gives no column for {listed(lacking)}.", remedy, table.name))
+    elif by_map and strays and len(needed) == len(classes):
+        message = f"The map gives a column to {listed(list(strays.values()))}, but the classes are {listed(classes)}."
+        problems.append(Problem(message, "Add it to `classes`, or take it from the map.", table.name))
+    if problems:
+        raise Refusal(*problems)
+    return ClassColumns([found[label][0] for label in needed], strays)
+
+
+def read_matrix(table: Table, names: Sequence[str], findings: Findings) -> tuple[Values, Mask]:
+    """Rows by columns, and which rows have a blank."""
+    matrix, blank = np.empty((len(table), len(names))), np.zeros(len(table), bool)
+    step = max(1, min(_BLOCK, len(names) // _BLOCK))
+    for start in range(0, len(names), step):
+        values, blanks = zip(
+            *(read_numbers(table, name, findings) for name in names[start : start + step]), strict=True
+        )
+        matrix[:, start : start + step] = np.array(values).T
+        blank |= np.logical_or.reduce(blanks)
+    return matrix, blank
+
+
+def check_sums(table: Table, probability: Values, found: ClassColumns, findings: Findings) -> None:
+    sums = probability.sum(axis=1)
+    gaps = np.abs(sums - 1)
+    if not (gaps > _ROUNDING).any():
+        return
+    strays = {
+        name: values
+        for name, values in _numeric(table, found.strays).items()
+        if not ((values < 0) | (values > 1)).any()
+    }
+    if strays and np.nansum(np.abs(sums + sum(strays.values()) - 1)) < np.nansum(gaps) / 2:
+        fault = "The probabilities do not sum to 1 without"
+        findings.problems.append(_unlisted(table, fault, {name: found.strays[name] for name in strays}))
+        return
+    findings.refuse_rows(
+        table,
+        gaps > _SUM_TOLERANCE + _ROUNDING,
+        lambda row: f"The probabilities in {listed(found.names, 4)} sum to {sums[row]:.6g}, not 1.",
+        "Give a column for every class in `classes`. If they are not probabilities, name them under `score`.",
+    )
+
+
+def check_strays(
+    table: Table, columns: Columns, found: ClassColumns, classes: tuple[str, ...], findings: Findings
+) -> None:
+    """Refuse what looks like the column of a class that no target has: without it, that class is never predicted."""
+    strays = found.strays
+    if all(map(is_number, classes)):
+        strays = {name: label for name, label in strays.items() if is_number(label)}
+    elif columns == PLACEHOLDER:
+        # This pattern fits every column, so one of numbers may as well be a feature.
+        if unused := list(_numeric(table, strays)):
+            message = phrase(
+                "{file} also has numbers in {columns}, which no target names. If one is a class's scores, that class "
+                "is never predicted. List the classes in `classes` to settle it.",
+                file=table.name,
+                columns=listed(unused),
+            )
+            findings.notice("unused_scores", message)
+        return
+    # What ends in a class belongs to another model: `a_{class}` also fits `a_tuned_cat`.
+    strays = {name: label for name, label in strays.items() if is_number(label) or not label.endswith(classes)}
+    if strays := {name: strays[name] for name in _numeric(table, strays)}:
+        findings.problems.append(_unlisted(table, f"The pattern {quoted(str(columns))} also fits", strays))
+
+
+def _numeric(table: Table, names: dict[str, str]) -> dict[str, Values]:
+    numeric = {}
+    for name in names:
+        trial = Findings("", quiet=True)
+        with trial.collecting():
+            values, _ = read_numbers(table, name, trial)
+        if not trial.problems:
+            numeric[name] = values
+    return numeric
+
+
+def _unlisted(table: Table, fault: str, strays: dict[str, str]) -> Problem:
+    message = f"{fault} {listed(list(strays))}, but no target is {listed(naturally(strays.values()))}."
+    return Problem(message, "List every class in `classes`, whether or not a row has it.", table.name)

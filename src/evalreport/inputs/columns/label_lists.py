@@ -1,0 +1,87 @@
+"""Multilabel columns: lists of labels, and flags."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from evalreport.errors import Problem, Refusal
+from evalreport.inputs.arrays import one_array, to_mask, to_numpy
+from evalreport.inputs.columns.numbers import refuse_cells
+from evalreport.inputs.columns.text import Labels, cells_as_text, is_list, labels_of, read_labels, single_values
+from evalreport.inputs.findings import Findings, quoted
+from evalreport.inputs.table import Table
+from evalreport.label_matching import Matcher, meaning
+from evalreport.sample import INVALID, Codes, Mask
+
+_BLANK, _UNKNOWN = 2, 3
+_FLAGS: dict[object, int] = {0: 0, 1: 1, "no": 0, "yes": 1, "": _BLANK, "na": _BLANK, "nan": _BLANK}
+
+
+@dataclass(frozen=True)
+class LabelLists:
+    """Every label of every list, and the row that it is in."""
+
+    labels: Labels
+    row_of_label: Codes
+    rows: int
+
+    def matrix(self, classes: tuple[str, ...]) -> tuple[Mask, Mask]:
+        """Rows by classes, and which labels are no class."""
+        codes = self.labels.map(Matcher(classes), np.int32)
+        known = codes != INVALID
+        matrix = np.zeros((self.rows, len(classes)), bool)
+        matrix[self.row_of_label[known], codes[known]] = True
+        return matrix, ~known
+
+    @property
+    def are_vectors(self) -> bool:
+        """Whether all lists are equally long and hold only 0 and 1, as `[1, 0, 0]` does."""
+        lengths = np.unique(np.bincount(self.row_of_label))
+        lengths = lengths[lengths > 0]
+        return len(lengths) == 1 and lengths[0] > 1 and all(meaning(label) in (0, 1) for label in self.labels.counts())
+
+    def rows_with(self, labels: Mask) -> Mask:
+        return np.bincount(self.row_of_label[labels], minlength=self.rows) > 0
+
+    def first_in(self, row: int, labels: Mask) -> str:
+        return self.labels[int(np.flatnonzero(labels & (self.row_of_label == row))[0])]
+
+
+def read_label_lists(table: Table, name: str, separator: str | None, findings: Findings) -> LabelLists:
+    lists = table[name]
+    if not is_list(lists):
+        if not separator:
+            remedy = "Set the dataset's `label_separator`, or give a column for each class."
+            raise Refusal(Problem(f"Nothing says what parts the labels in column {quoted(name)}.", remedy, table.name))
+        text = cells_as_text(single_values(table, name))
+        printed = to_mask(
+            pc.match_substring_regex(text, r"""^\s*(\[\s*\]|[\[({]['"].*['"],?[\])}]|\[[\d\s,]+\])\s*$""")
+        )
+        remedy = f"Join the labels with {separator!r} and no brackets, or save real lists in Parquet or JSON Lines."
+        refuse_cells(table, name, printed, "a printed list", remedy, findings)
+        lists = pc.split_pattern(text, separator)
+    lists = one_array(lists)
+    items = lists.flatten()
+    if is_list(items) or items.type.num_fields:
+        raise Refusal(
+            Problem(f"The lists in column {quoted(name)} hold more than labels.", "Flatten them.", table.name)
+        )
+    labels = labels_of(items)
+    rows = np.repeat(np.arange(len(table)), to_numpy(pc.list_value_length(lists), np.int64))
+    filled = ~labels.blank
+    found = LabelLists(Labels(labels.codes[filled], labels.values), rows[filled], len(table))
+    if found.are_vectors:
+        message = f"Column {quoted(name)} holds a 0 or 1 for each class, not the names of labels."
+        raise Refusal(Problem(message, "Save a column for each of the classes, or lists of their names.", table.name))
+    return found
+
+
+def read_flags(table: Table, names: list[str], findings: Findings) -> tuple[Mask, Mask]:
+    """0/1 columns as rows by classes, and which cells are blank."""
+    flags = np.empty((len(table), len(names)), np.int8)
+    for at, name in enumerate(names):
+        flags[:, at] = read_labels(table, name).map(lambda label: _FLAGS.get(meaning(label), _UNKNOWN), np.int8)
+        remedy = "A column for one class holds 0 or 1. Probabilities go under `probability`."
+        refuse_cells(table, name, flags[:, at] == _UNKNOWN, "which is neither 0 nor 1", remedy, findings)
+    return flags == 1, flags == _BLANK

@@ -1,0 +1,37 @@
+"""The target of each line, in the form that each task's sample holds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalreport.errors import did_you_mean
+from evalreport.inputs.columns.text import read_labels
+from evalreport.inputs.findings import Findings, listed, quoted
+from evalreport.inputs.table import Table
+from evalreport.label_matching import Matcher
+from evalreport.sample import INVALID, Mask
+from evalreport.spec.model import Dataset
+
+
+@dataclass(frozen=True)
+class Targets:
+    values: NDArray[Any]
+    blank: Mask
+
+
+def class_targets(table: Table, dataset: Dataset, classes: tuple[str, ...], findings: Findings) -> Targets:
+    (name,) = dataset.target_columns
+    labels = read_labels(table, name)
+    codes, blank = labels.map(Matcher(classes), np.int32), labels.blank
+    remedy = "Correct it, or check `task` and `classes`."
+    findings.refuse_rows(
+        table, (codes == INVALID) & ~blank, lambda row: no_class(table, name, labels[row], classes), remedy
+    )
+    return Targets(codes, blank)
+
+
+def no_class(table: Table, name: str, label: str, classes: tuple[str, ...]) -> str:
+    holds = f"Column {quoted(table.spelling(name))} holds {quoted(label)}"
+    return f"{holds}, but the classes are {listed(classes)}. {did_you_mean(label, classes)}".strip()

@@ -1,0 +1,133 @@
+"""Any column as trimmed, NFC-normalised text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evalreport.errors import Problem, Refusal
+from evalreport.inputs.arrays import TEXT, Column, from_numpy, from_texts, one_array, scalar, take, to_mask, to_numpy
+from evalreport.inputs.findings import quoted
+from evalreport.inputs.table import Table
+from evalreport.label_matching import normalised
+from evalreport.sample import Codes, Mask
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column as its distinct texts and a code per row, so that work on text is done once per value."""
+
+    codes: Codes
+    values: tuple[str, ...]
+
+    def __getitem__(self, row: int) -> str:
+        return self.values[int(self.codes[row])]
+
+    def map(self, convert: Callable[[str], Any], dtype: type) -> NDArray[Any]:
+        converted: NDArray[Any] = np.array([convert(value) for value in self.values], dtype)
+        return converted[self.codes]
+
+    @property
+    def blank(self) -> Mask:
+        return self.map(lambda value: not value, bool)
+
+    def counts(self) -> dict[str, int]:
+        counts = np.bincount(self.codes, minlength=len(self.values)).tolist()
+        return {value: count for value, count in zip(self.values, counts, strict=True) if count}
+
+
+def is_list(column: Column) -> bool:
+    kind = column.type
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+
+
+def single_values(table: Table, name: str) -> Column:
+    """A column that must hold one number, text, date or boolean in each row."""
+    column = table[name]
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_nested(column.type):
+        message = f"Column {quoted(name)} holds lists or records, where single values are needed."
+        raise Refusal(Problem(message, "Save each value in a column of its own.", table.name))
+    return column
+
+
+def cells_as_text(column: Column) -> Column:
+    """The cells as a CSV file would hold them, with nulls and NaN blank."""
+    text = column.cast(TEXT)
+    if pa.types.is_floating(column.type):
+        text = pc.replace_substring_regex(text, "^-?nan$", "")
+    elif pa.types.is_decimal(column.type):
+        text = _plain_decimals(column)
+    elif pa.types.is_timestamp(column.type):
+        text = pc.replace_substring_regex(text, r"( 00:00:00)(\.0+)?$|\.0+$", "")
+    return pc.coalesce(text, scalar("")) if text.null_count else text
+
+
+def _plain_decimals(column: Column) -> Column:
+    """Arrow writes a small decimal with an exponent, so that 0 becomes `0E-10`."""
+    column = one_array(column)
+    text = column.cast(TEXT)
+    small = to_mask(pc.match_substring(text, "E"))
+    written = [f"{number:f}" for number in take(column, np.flatnonzero(small)).to_pylist()]
+    text = pc.replace_with_mask(text, from_numpy(small), from_texts(written))
+    return pc.replace_substring_regex(text, r"\.0+$|(\.\d*[1-9])0+$", r"\1")
+
+
+def clean_text(column: Column) -> Column:
+    text = pc.utf8_trim_whitespace(one_array(cells_as_text(column)))
+    foreign = ~to_mask(pc.string_is_ascii(text))
+    if not foreign.any():
+        return text
+    mended = [normalised(value) for value in take(text, np.flatnonzero(foreign)).to_pylist()]
+    return pc.replace_with_mask(text, from_numpy(foreign), from_texts(mended))
+
+
+def encode(column: Column) -> tuple[Codes, Column]:
+    """A code per row, in order of first appearance, and the distinct values."""
+    if pa.types.is_null(column.type) or pa.types.is_float16(column.type):
+        column = cells_as_text(column)
+    encoded = pc.dictionary_encode(one_array(column), null_encoding="encode")
+    return to_numpy(encoded.indices, np.int32), encoded.dictionary
+
+
+def labels_of(column: Column, clean: Callable[[Column], Column] = clean_text) -> Labels:
+    codes, spellings = encode(column)
+    merged, values = encode(clean(spellings))
+    return Labels(merged[codes], tuple(values.to_pylist()))
+
+
+def read_labels(table: Table, name: str) -> Labels:
+    return labels_of(single_values(table, name))
+
+
+def cell(table: Table, name: str, row: int) -> str:
+    """One cell, for a message."""
+    return str(clean_text(single_values(table.take(np.array([row])), name))[0].as_py())
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """The combinations of values that several columns hold, and a code per row."""
+
+    codes: Codes
+    values: tuple[tuple[str, ...], ...]
+
+    def codes_in(self, values: Sequence[tuple[str, ...]]) -> Codes:
+        """Each row's position in another list of combinations, or -1."""
+        place = {value: at for at, value in enumerate(values)}
+        return np.array([place.get(value, -1) for value in self.values], np.int32)[self.codes]
+
+
+def cross(columns: Sequence[Labels]) -> Crossing:
+    codes: Codes = np.zeros(len(columns[0].codes), np.int32)
+    values: list[tuple[str, ...]] = [()]
+    for column in columns:
+        width = len(column.values)
+        codes, pairs = encode(from_numpy(codes.astype(np.int64) * width + column.codes))
+        values = [(*values[pair // width], column.values[pair % width]) for pair in pairs.to_pylist()]
+    return Crossing(codes, tuple(values))

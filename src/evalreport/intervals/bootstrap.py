@@ -1,0 +1,69 @@
+"""The bootstrap: percentile intervals, and a paired test by the standard error over the resamples."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalreport.intervals.distributions import critical
+from evalreport.intervals.evidence import Difference, Estimate, Pair, Sampling, Spread, Words, no_interval, tested
+from evalreport.messages import joined_notes, phrase
+from evalreport.sample import Values
+
+_MOST_UNDEFINED = 0.05
+
+
+def central_range(values: Values, confidence: float) -> tuple[float, float]:
+    low, high = np.quantile(values[np.isfinite(values)], [(1 - confidence) / 2, (1 + confidence) / 2])
+    return float(low), float(high)
+
+
+def group_stretch(groups: int | None, confidence: float) -> float:
+    """How much wider than the resamples' range an interval must be, with so few groups to draw from."""
+    return math.sqrt(groups / (groups - 1)) * critical(confidence, groups - 1) / critical(confidence) if groups else 1.0
+
+
+def bootstrap_spread(draws: Values, groups: int | None) -> Spread:
+    """The standard error over the resamples; NaN if too many leave the value undefined."""
+    defined = draws[np.isfinite(draws)]
+    undefined = len(draws) - len(defined)
+    note = phrase("undefined in {n} of {total} resamples", n=undefined, total=len(draws)) if undefined else None
+    if undefined > _MOST_UNDEFINED * len(draws):
+        return Spread(math.nan, note=note)
+    if len(defined) < 2 or groups == 1:
+        return Spread(math.nan)
+    error = float(defined.std(ddof=1))
+    return Spread(error * math.sqrt(groups / (groups - 1)), groups - 1, note) if groups else Spread(error, note=note)
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
+        spread, slack = bootstrap_spread(draws, sampling.groups), 1e-12 * sampling.size
+        if obstacle := spread.obstacle(sampling.size):
+            return Estimate(value, note=no_interval(obstacle))
+        (low, high), shifted = central_range(draws, sampling.confidence), None
+        if not low - slack <= value <= high + slack:
+            # Repeated rows move some metrics as a whole, such as macro averages over tiny classes.
+            offset = value - float(np.median(draws[np.isfinite(draws)]))
+            low, high = low + offset, high + offset
+            shifted = phrase("resampling shifts this metric here, so the interval is centred on the estimate")
+        if sampling.groups:
+            stretch = group_stretch(sampling.groups, sampling.confidence)
+            low, high = (value + (end - value) * stretch for end in (low, high))
+        return Estimate(value, min(low, value), max(high, value), "bootstrap", joined_notes(spread.note, shifted))
+
+    def compare(self, pair: Pair, sampling: Sampling) -> Difference:
+        spread = bootstrap_spread(pair.draws, sampling.groups)
+        return tested(pair.difference, spread, sampling.size, sampling.confidence, "bootstrap")
+
+
+BOOTSTRAPPED = Bootstrap()
+WORDS = {
+    "bootstrap": Words(
+        phrase("bootstrap"),
+        phrase("Bootstrap intervals are percentiles of {resamples}, which all models share."),
+        phrase("The paired bootstrap divides a difference by its standard error over the resamples."),
+    )
+}

@@ -1,0 +1,69 @@
+"""DeLong's variance of ROC AUC, from each row's placement: the share of the other class that it is ordered
+correctly against."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalreport.intervals.bootstrap import BOOTSTRAPPED
+from evalreport.intervals.evidence import Difference, Estimate, Pair, Sampling, Spread, Words, symmetric, tested
+from evalreport.messages import phrase
+from evalreport.sample import Sample, Values, not_none
+from evalreport.tallies.ranking import Ranking, level_of
+from evalreport.tallies.rows import Rows
+
+WORDS = {
+    "delong": Words(
+        phrase("DeLong"), phrase("ROC AUC has DeLong’s interval."), phrase("DeLong’s test compares ROC AUC.")
+    )
+}
+
+
+@dataclass(frozen=True)
+class DeLong:
+    def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
+        if tally is None or not sampling.independent:
+            return BOOTSTRAPPED.estimate(value, draws, tally, sampling)
+        return symmetric(value, _auc_spread(tally, value), sampling.size, sampling.confidence, "delong")
+
+    def compare(self, pair: Pair, sampling: Sampling) -> Difference:
+        if pair.tallies[0] is None or not sampling.independent:
+            return BOOTSTRAPPED.compare(pair, sampling)
+        spread = _difference_spread(sampling.rows, pair)
+        return tested(pair.difference, spread, sampling.size, sampling.confidence, "delong")
+
+
+def _auc_spread(ranking: Ranking, auc: float) -> Spread:
+    of_negatives, of_positives = _placements(ranking)
+    return _spread(ranking.neg @ (of_negatives - auc) ** 2, ranking.pos @ (of_positives - auc) ** 2, ranking)
+
+
+def _difference_spread(rows: Rows, pair: Pair) -> Spread:
+    gap = pair.difference
+    lookups = [(name, r.thresholds, _placements(r)) for name, r in zip(pair.names, pair.tallies, strict=True)]
+
+    def squared_deviations(sample: Sample) -> Values:
+        kind = not_none(sample.target)
+        first, second = (
+            placements[kind, level_of(not_none(sample.predictions[name].ranked), thresholds)]
+            for name, thresholds, placements in lookups
+        )
+        return np.bincount(kind, (first - second - gap) ** 2, minlength=2).astype(np.float64)
+
+    negatives, positives = rows.reduce(squared_deviations)
+    return _spread(negatives, positives, pair.tallies[0])
+
+
+def _placements(r: Ranking) -> Values:
+    """DeLong placement values, shape (2, levels): negatives, then positives."""
+    tp, fp = np.cumsum(r.pos), np.cumsum(r.neg)
+    return np.stack([(tp - r.pos / 2) / tp[-1], 1 - (fp - r.neg / 2) / fp[-1]])
+
+
+def _spread(of_negatives: Values | float, of_positives: Values | float, ranking: Ranking) -> Spread:
+    negatives, positives = ranking.neg.sum(), ranking.pos.sum()
+    if min(negatives, positives) < 2:
+        return Spread(math.nan)
+    return Spread(math.sqrt(of_negatives / negatives / (negatives - 1) + of_positives / positives / (positives - 1)))

@@ -1,0 +1,67 @@
+"""Intervals and tests for shares of rows."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from evalreport.intervals.bootstrap import BOOTSTRAPPED, bootstrap_spread
+from evalreport.intervals.distributions import critical, sign_test_p
+from evalreport.intervals.evidence import Difference, Estimate, Pair, Sampling, Words, symmetric
+from evalreport.messages import phrase
+from evalreport.sample import Codes, Sample, Values
+from evalreport.tallies.labels import is_correct
+
+
+def wilson(share: float, trials: float, confidence: float) -> Estimate:
+    pull = critical(confidence) ** 2 / trials
+    centre = (share + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return Estimate(share, 0.0 if share == 0 else centre - reach, 1.0 if share == 1 else centre + reach, "wilson")
+
+
+@dataclass(frozen=True)
+class Wilson:
+    # From the tally: how many rows the metric is a share of.
+    trials: Callable[[Any], Values]
+
+    def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
+        if tally is None or not sampling.independent:
+            return BOOTSTRAPPED.estimate(value, draws, tally, sampling)
+        return wilson(value, float(self.trials(tally)), sampling.confidence)
+
+
+@dataclass(frozen=True)
+class McNemar:
+    # The rows on which two models' right and wrong answers decide the difference.
+    among: Literal["all", "positives", "negatives"]
+
+    def compare(self, pair: Pair, sampling: Sampling) -> Difference:
+        if pair.tallies[0] is None or not sampling.independent:
+            return BOOTSTRAPPED.compare(pair, sampling)
+        counts = sampling.rows.reduce(partial(self._discordant, pair.names)).tolist()
+        if not any(counts):
+            return Difference(0.0, 0.0, 0.0, "mcnemar", 0, 1.0, phrase("both are right on exactly the same rows"))
+        around = symmetric(pair.difference, bootstrap_spread(pair.draws, None), sampling.size, sampling.confidence, "")
+        return Difference(
+            pair.difference, around.low, around.high, "mcnemar", min(counts), sign_test_p(*counts), around.note
+        )
+
+    def _discordant(self, names: tuple[str, str], sample: Sample) -> Codes:
+        """The rows that only the model gets right, and those that only the baseline does."""
+        first, second = (is_correct(sample, name) for name in names)
+        counts = True if self.among == "all" else sample.target == (self.among == "positives")
+        return np.array([np.count_nonzero(first & ~second & counts), np.count_nonzero(second & ~first & counts)])
+
+
+WORDS = {
+    "wilson": Words(phrase("Wilson"), phrase("Proportions of rows have Wilson’s score interval."), None),
+    "mcnemar": Words(
+        phrase("McNemar"),
+        None,
+        phrase("McNemar’s exact test compares the rows that one model gets right and the other wrong."),
+    ),
+}

@@ -1,0 +1,1 @@
+"""Pairing each model's lines with the dataset's rows and splits."""

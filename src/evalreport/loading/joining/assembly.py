@@ -1,0 +1,196 @@
+"""From a dataset's selected lines, its models' tables and an outline to one aligned sample.
+
+Nothing here reads a file, so the parts of a dataset that is split by id can each be assembled apart.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalreport.inputs.arrays import is_identity
+from evalreport.inputs.columns.prediction_columns import LabelCounts
+from evalreport.inputs.columns.swapped_columns import Evidence, evidence_of
+from evalreport.inputs.findings import DROP_REMEDY, Findings
+from evalreport.inputs.table import Table
+from evalreport.label_matching import naturally_by_column
+from evalreport.loading.joining import pairs as pairing
+from evalreport.loading.joining.matching import Pairing, join
+from evalreport.loading.joining.model_rows import ModelRows, read_model, with_named_splits
+from evalreport.loading.joining.pairs import Pairs
+from evalreport.loading.joining.plan_checks import PlacedPlan, check_against_plan, place_plan
+from evalreport.loading.ledger import Ledger
+from evalreport.loading.plan_file import Plan
+from evalreport.loading.selection import Selection
+from evalreport.loading.truth import Truth, read_truth
+from evalreport.messages import phrase
+from evalreport.results import RowAccount
+from evalreport.sample import INVALID, Mask, Outline, Predictions, Sample, not_none
+from evalreport.schemes import scheme_of
+from evalreport.spec.model import Spec, Validation
+
+# Gives a model's table when it is needed, or None if its columns are in the dataset's own.
+Tables = Callable[[str], Table | None]
+
+
+@dataclass(frozen=True)
+class Assembled:
+    sample: Sample
+    apparent: Sample | None
+    account: RowAccount
+    population: int
+    # By model: the name of its file, and how its labels fared.
+    labels: Mapping[str, tuple[str, LabelCounts]]
+    evidence: Mapping[str, Evidence]
+
+
+@dataclass(frozen=True)
+class _Context:
+    spec: Spec
+    name: str
+    outline: Outline
+    truth: Truth
+    ledger: Ledger
+    findings: Findings
+
+
+def assemble(
+    spec: Spec,
+    name: str,
+    outline: Outline,
+    selection: Selection,
+    tables: Tables,
+    findings: Findings,
+    plan: Plan | None = None,
+    apparent_tables: Tables | None = None,
+) -> Assembled:
+    """Raises a refusal with all of `findings` if it holds a problem by the end."""
+    ledger = Ledger(selection)
+    truth = read_truth(spec, name, outline, selection, ledger, findings)
+    context = _Context(spec, name, outline, truth, ledger, findings)
+    placed = None if plan is None else place_plan(plan, truth, findings)
+    if placed and not spec.validation.split and scheme_of(spec).single_split_is_fixed and len(placed.plan.splits) == 1:
+        ledger.leave_out(
+            ~placed.tested_rows(len(selection)), phrase("are not among the plan's test rows"), dropped=False
+        )
+    models = _read_models(context, outline.models, tables, placed)
+    refitted = tuple(model for model in outline.models if apparent_tables and spec.models[model].apparent is not None)
+    unsplit = replace(context, spec=spec.model_copy(update={"validation": Validation()}))
+    apparent = _read_models(unsplit, refitted, apparent_tables, None) if apparent_tables else {}
+    pairs, apparent_pairs = _pair(context, models, placed), _pair(unsplit, apparent, None) if apparent else None
+    findings.settle()
+
+    apparent_outline = replace(outline, models=refitted, splits=(), slicings=())
+    apparent_sample = _sample(unsplit, apparent_outline, apparent_pairs, apparent) if apparent_pairs else None
+    ledger.leave_out(
+        np.bincount(pairs.rows, minlength=len(selection)) == 0, phrase("are in no split's test rows"), dropped=False
+    )
+    evaluated, ways = int(ledger.kept.sum()), {rows.paired_by for rows in (*models.values(), *apparent.values())}
+    order: tuple[Pairing, ...] = ("position", "id")
+    account = RowAccount(
+        read=evaluated + sum(entry.rows for entry in ledger.left_out),
+        evaluated=evaluated,
+        left_out=ledger.left_out,
+        unmatched={model: rows.unmatched for model, rows in models.items() if rows.unmatched},
+        paired_by=next((way for way in order if way in ways), "same_file"),
+    )
+    labels = {model: (rows.file, rows.counts) for model, rows in models.items()}
+    sample = _sample(context, replace(outline, splits=pairs.splits if any(pairs.splits) else ()), pairs, models)
+    evidence = {model: evidence_of(spec.models[model], own) for model, own in sample.predictions.items()}
+    return Assembled(sample, apparent_sample, account, ledger.population, labels, evidence)
+
+
+def _read_models(
+    context: _Context, names: tuple[str, ...], tables: Tables, plan: PlacedPlan | None
+) -> dict[str, ModelRows]:
+    models = {}
+    for model in names:
+        with context.findings.collecting():
+            models[model] = _read_model(context, model, tables(model), plan)
+    return models
+
+
+def _read_model(context: _Context, model: str, table: Table | None, plan: PlacedPlan | None) -> ModelRows:
+    spec, truth, ledger, findings = context.spec, context.truth, context.ledger, context.findings
+    joined = join(spec, context.name, spec.models[model], table, truth.selection, findings)
+    joined = with_named_splits(spec, joined, truth, ledger, findings)
+    if not (kept := ledger.kept[truth.selection.rows_of(joined.lines)]).all():
+        joined = joined.take(kept)
+    if spec.validation.split and scheme_of(spec).tests_each_row_once:
+        pairing.check_tested_once(joined, truth.selection, findings)
+    if plan:
+        check_against_plan(plan, model, joined, truth, ledger.kept, findings)
+    return read_model(spec, context.name, model, context.outline, joined, truth, ledger, findings)
+
+
+def _pair(context: _Context, models: Mapping[str, ModelRows], plan: PlacedPlan | None) -> Pairs:
+    """The pairs to evaluate, once the rows that some model lacks have been refused or dropped."""
+    spec, selection, ledger, findings = context.spec, context.truth.selection, context.ledger, context.findings
+    if spec.validation.split and models:
+        # What follows takes each model's own splits to be sound.
+        findings.settle()
+        found = {
+            rows.splits.values[code]
+            for rows in models.values()
+            for code in np.flatnonzero(np.bincount(rows.splits.codes))
+        }
+        pairs = pairing.split_pairs(spec, selection, models, context.outline.splits or naturally_by_column(found))
+        pairing.check_same_splits(spec, pairs, models, selection, ledger.kept, findings)
+        findings.settle()
+        if scheme_of(spec).tests_each_row_once:
+            pairing.check_groups(pairs, context.truth, ledger.kept, findings)
+            # Without ids, nothing tells which lines of different repeats are one row.
+            if spec.datasets[context.name].id or any(rows.paired_by == "id" for rows in models.values()):
+                pairing.check_every_repeat(
+                    spec, pairs, [rows.file for rows in models.values()], selection, ledger, findings
+                )
+    else:
+        pairs = pairing.fixed_pairs(selection, models)
+        if plan:
+            findings.settle()
+    for model, rows in models.items():
+        _settle_absent(context, model, rows, pairs)
+    return pairs
+
+
+def _settle_absent(context: _Context, model: str, rows: ModelRows, pairs: Pairs) -> None:
+    selection, policy = context.truth.selection, context.spec.missing.predictions
+    absent = ~pairs.held[model] & context.ledger.kept[pairs.rows]
+    if not absent.any():
+        return
+    if policy == "drop":
+        context.ledger.leave_out(
+            pairs.rows[absent], phrase("have no prediction from {model}", model=model), dropped=True
+        )
+    elif policy == "wrong" and rows.predictions.ranked is None and len(rows.lines):
+        rows.counts.missing += int(absent.sum())
+    else:
+
+        def describe(at: int) -> str:
+            split = f" for split {pairs.split_name(at)}" if any(pairs.splits) else ""
+            return f"The id {selection.ids.show(pairs.rows[at])} has no prediction{split} in {rows.file}."
+
+        remedy = "Only a missing label can count as wrong. " * (policy == "wrong") + DROP_REMEDY
+        context.findings.refuse_rows(selection.table.take(pairs.lines), absent, describe, remedy)
+
+
+def _sample(context: _Context, outline: Outline, pairs: Pairs, models: dict[str, ModelRows]) -> Sample:
+    """Empties `models` as it goes, so that at most one model's matrix is ever held twice."""
+    kept = context.ledger.kept[pairs.rows]
+    sample = context.truth.sample(outline, pairs.lines[kept], {}, pairs.split[kept] if outline.splits else None)
+    predictions = {}
+    for model in outline.models:
+        own, held = models.pop(model).predictions, pairs.held[model]
+        places = (np.cumsum(held) - 1)[kept]
+        if not is_identity(places, int(held.sum())):
+            own = own.take(np.maximum(places, 0))
+        predictions[model] = own if held[kept].all() else _counted_wrong(own, ~held[kept], sample)
+    return replace(sample, predictions=predictions)
+
+
+def _counted_wrong(predictions: Predictions, absent: Mask, sample: Sample) -> Predictions:
+    predicted = not_none(predictions.predicted)
+    if predictions.invalid is None:
+        return replace(predictions, predicted=np.where(absent, INVALID, predicted))
+    opposite = np.where(absent[:, None], ~not_none(sample.target), predicted)
+    return replace(predictions, predicted=opposite, invalid=predictions.invalid | absent)

@@ -1,0 +1,33 @@
+"""What becomes of each row of a dataset."""
+
+import numpy as np
+
+from evalreport.loading.selection import Selection
+from evalreport.messages import Message
+from evalreport.results import LeftOut
+from evalreport.sample import Codes, Mask
+
+
+class Ledger:
+    """Each row is left out once, for the first reason that it meets."""
+
+    def __init__(self, selection: Selection) -> None:
+        self.kept: Mask = np.ones(len(selection), bool)
+        self._usable = len(selection)
+        self._left_out = list(selection.left_out)
+
+    def leave_out(self, rows: Codes | Mask, reason: Message, dropped: bool) -> None:
+        before = int(self.kept.sum())
+        self.kept[rows] = False
+        count = before - int(self.kept.sum())
+        self._usable -= count if dropped else 0
+        self._left_out.append(LeftOut(reason=reason, rows=count, dropped=dropped))
+
+    @property
+    def population(self) -> int:
+        """The rows that nothing is missing from, whether tested or not."""
+        return self._usable
+
+    @property
+    def left_out(self) -> list[LeftOut]:
+        return [entry for entry in self._left_out if entry.rows]

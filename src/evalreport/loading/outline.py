@@ -1,0 +1,116 @@
+"""From the distinct values in a dataset's tables to the outline that all its parts share."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from evalreport.errors import Problem, Refusal
+from evalreport.inputs.columns.class_names import Seen, column_classes
+from evalreport.inputs.columns.numbers import is_blank_text
+from evalreport.inputs.columns.slicing import decide_slicing, read_slices
+from evalreport.inputs.columns.text import is_list, read_labels
+from evalreport.inputs.findings import Findings, listed, quoted
+from evalreport.inputs.table import Table
+from evalreport.label_matching import is_number, naturally_by_column
+from evalreport.loading.wanted_columns import file_models
+from evalreport.messages import phrase, plural
+from evalreport.sample import Outline
+from evalreport.spec.model import Dataset, Spec
+from evalreport.tasks import task_of
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The distinct values of some lines of a dataset. The surveys of its parts add up."""
+
+    file: str
+    targets: Counter[str]
+    slices: tuple[frozenset[tuple[str, ...]], ...]
+    # False where `label_separator` is set, and no target holds it.
+    has_separator: bool
+    # Read only where it can add a class.
+    predicted: Counter[str] = field(default_factory=Counter)
+    # Needed only where a dataset is assembled in parts: one assembled whole takes the splits that it finds.
+    splits: frozenset[tuple[str, ...]] = frozenset()
+
+    def __add__(self, other: "Survey") -> "Survey":
+        slices = tuple(mine | theirs for mine, theirs in zip(self.slices, other.slices, strict=True))
+        return Survey(
+            self.file,
+            self.targets + other.targets,
+            slices,
+            self.has_separator or other.has_separator,
+            self.predicted + other.predicted,
+            self.splits | other.splits,
+        )
+
+
+def survey(spec: Spec, name: str, table: Table, findings: Findings) -> Survey:
+    """Survey the lines that `where` keeps."""
+    dataset, read = spec.datasets[name], task_of(spec).reading.labels
+    labels = read(table, dataset, findings) if read and isinstance(dataset.target, str) else None
+    targets = Counter(labels.counts() if labels else {})
+    del targets[""]
+    slices = tuple(frozenset(read_slices(table, by, findings).values) for by in spec.slices)
+    return Survey(table.name, targets, slices, _has_separator(table, dataset))
+
+
+def _has_separator(table: Table, dataset: Dataset) -> bool:
+    if not (dataset.label_separator and isinstance(dataset.target, str)) or is_list(table[dataset.target]):
+        return True
+    return any(dataset.label_separator in text for text in read_labels(table, dataset.target).counts())
+
+
+def decide_outline(spec: Spec, name: str, found: Survey, findings: Findings) -> Outline:
+    dataset, task = spec.datasets[name], task_of(spec).reading
+    slicings = []
+    for index, values in enumerate(found.slices):
+        with findings.collecting():
+            slicings.append(decide_slicing(spec, index, values, findings))
+    if isinstance(dataset.target, tuple):
+        classes = column_classes(spec, dataset.target)
+    elif dataset.target and task.labels and not found.targets and not spec.classes:
+        raise Refusal(Problem(f"Column {quoted(dataset.target)} is blank in every row.", "Check `target`.", found.file))
+    else:
+        classes = (
+            task.classes(spec, Seen(found.file, found.targets, found.predicted), findings) if dataset.target else ()
+        )
+    _mention_blank_lookalikes(spec, classes, found, findings)
+    if not found.has_separator:
+        message = phrase(
+            "No target holds the `label_separator` {separator}, so each was read as a single label. The labels are "
+            "{labels}.",
+            separator=quoted(str(dataset.label_separator)),
+            labels=listed(classes, 5),
+        )
+        findings.notice("unused_separator", message)
+    if len(slicings) < len(found.slices):
+        raise findings.refusal()
+    return Outline(
+        task=spec.task,
+        models=tuple(file_models(spec)),
+        classes=classes,
+        ordered=bool(classes) and (bool(spec.classes) or all(map(is_number, classes))),
+        slicings=tuple(slicings),
+        splits=naturally_by_column(found.splits),
+        weighted=dataset.weight is not None,
+        grouped=dataset.group is not None,
+        has_positive=task_of(spec).has_positive,
+        label_sets=task_of(spec).label_sets,
+    )
+
+
+def _mention_blank_lookalikes(spec: Spec, classes: tuple[str, ...], found: Survey, findings: Findings) -> None:
+    """`NA` is Namibia to some, and a missing value to R. Listing it in `classes` or as `positive` settles that."""
+    doubtful = [label for label in classes if is_blank_text(label) and label != spec.positive]
+    for label in doubtful if not spec.classes else ():
+        # A lower-case `none` is a usual name for a class, and no tool's word for a blank.
+        if label != "none" and found.targets[label]:
+            message = plural(
+                found.targets[label],
+                "The target {label} ({n} row) was read as a class, but may mean a blank. If it is a class, list it in "
+                "`classes`.",
+                "The target {label} ({n} rows) was read as a class, but may mean a blank. If it is a class, list it "
+                "in `classes`.",
+                label=quoted(label),
+            )
+            findings.notice("class_may_be_blank", message)

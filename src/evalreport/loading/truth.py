@@ -1,0 +1,88 @@
+"""What the dataset itself says of each line: target, weight, group, slices and features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from numpy.typing import NDArray
+
+from evalreport.inputs.arrays import is_identity
+from evalreport.inputs.columns.class_columns import read_matrix
+from evalreport.inputs.columns.ids import Ids, read_ids
+from evalreport.inputs.columns.numbers import is_blank_text, read_numbers, refuse_cells, refuse_extreme_scale
+from evalreport.inputs.columns.prediction_columns import is_blank
+from evalreport.inputs.columns.slicing import read_slices
+from evalreport.inputs.columns.text import cell
+from evalreport.inputs.findings import DROP_REMEDY, Findings
+from evalreport.loading.ledger import Ledger
+from evalreport.loading.selection import Selection
+from evalreport.messages import Message, phrase
+from evalreport.sample import Codes, Mask, Outline, Predictions, Sample, Values
+from evalreport.spec.model import Spec
+from evalreport.tasks import task_of
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Arrays with one entry per line of the selection."""
+
+    selection: Selection
+    target: NDArray[Any] | None
+    weight: Values | None
+    groups: Ids | None
+    slices: tuple[Codes, ...]
+    features: Values | None
+
+    def sample(
+        self, outline: Outline, lines: Codes, predictions: Mapping[str, Predictions], split: Codes | None = None
+    ) -> Sample:
+        """These lines, beside predictions that are in their order already."""
+        every_line = Sample(
+            outline=outline,
+            target=self.target,
+            predictions={},
+            row_key=self.selection.ids.hashes[self.selection.row_of_line],
+            group_key=None if self.groups is None else self.groups.hashes,
+            weight=self.weight,
+            slices=self.slices if outline.slicings else (),
+            features=self.features,
+        )
+        taken = every_line if is_identity(lines, len(every_line)) else every_line.take(lines)
+        return replace(taken, predictions=predictions, split=split)
+
+
+def read_truth(
+    spec: Spec, name: str, outline: Outline, selection: Selection, ledger: Ledger, findings: Findings
+) -> Truth:
+    dataset, table = spec.datasets[name], selection.table
+
+    def blanks(blank: Mask, columns: Sequence[str], reason: Message) -> None:
+        def describe(line: int) -> str:
+            return is_blank(table, min(columns, key=lambda column: not is_blank_text(cell(table, column, line))), line)
+
+        if spec.missing.targets == "refuse":
+            findings.refuse_rows(table, blank, describe, DROP_REMEDY)
+        ledger.leave_out(selection.row_of_line[blank], reason, dropped=True)
+
+    target = weight = groups = features = None
+    if dataset.target is not None:
+        targets = task_of(spec).reading.targets(table, dataset, outline.classes, findings)
+        target = targets.values
+        blanks(targets.blank, dataset.target_columns, phrase("have a blank target"))
+    if dataset.weight is not None:
+        weight, blank = read_numbers(table, dataset.weight, findings)
+        refuse_cells(table, dataset.weight, weight < 0, "a negative weight", "A weight is 0 or more.", findings)
+        refuse_extreme_scale(table, [dataset.weight], weight[:, None], findings)
+        blanks(blank, [dataset.weight], phrase("have a blank weight"))
+    if dataset.group is not None:
+        groups = read_ids(table, [dataset.group], findings)
+        blanks(groups.blank, [dataset.group], phrase("have a blank group"))
+    if task_of(spec).compares_rows and dataset.features:
+        features, blank = read_matrix(table, dataset.features, findings)
+        refuse_extreme_scale(table, dataset.features, features, findings)
+        blanks(blank, dataset.features, phrase("have a blank feature"))
+    slices = [
+        read_slices(table, by, findings).codes_in(cut.values)
+        for by, cut in zip(spec.slices, outline.slicings, strict=False)
+    ]
+    return Truth(selection, target, weight, groups, tuple(slices), features)

@@ -1,0 +1,124 @@
+"""Which metrics a spec asks for, and whether its columns can give them."""
+
+from evalreport.errors import Problem, Refusal
+from evalreport.messages import Message, phrase
+from evalreport.metrics import Metric, UnusableMetric, resolve
+from evalreport.metrics.catalog import ROW_COUNTS
+from evalreport.sample import Need
+from evalreport.spec.faults import KeyPath
+from evalreport.spec.model import Dataset, Gate, Spec
+from evalreport.tallies.geometry import Geometry
+from evalreport.tallies.partitions import Partitions
+from evalreport.tasks import task_of
+
+_COLUMNS: dict[Need, Message] = {
+    "labels": phrase("predicted labels: `predicted`, `probability`, or `score` with a `threshold`"),
+    "ranking": phrase("a `probability` or `score` column"),
+    "probability": phrase("a `probability` column"),
+    "score": phrase("a `score` column"),
+}
+
+
+def metric_named(spec: Spec, name: str, for_class: bool = False) -> Metric:
+    return resolve(name, task_of(spec).metrics, for_class=for_class)
+
+
+def choose_metrics(spec: Spec) -> list[Metric]:
+    """The metrics to report, the primary one first."""
+    if problems := check_metrics(spec):
+        raise Refusal(*problems)
+    if spec.metrics is not None:
+        return list(dict.fromkeys(metric_named(spec, name) for name in spec.metrics))
+    return _defaults(spec)
+
+
+def gate_metric(spec: Spec, index: int) -> Metric | None:
+    """A gate's metric; None if it holds one of ROW_COUNTS."""
+    gate = spec.gates[index]
+    return None if gate.metric in ROW_COUNTS else metric_named(spec, gate.metric, for_class=gate.class_ is not None)
+
+
+def check_metrics(spec: Spec) -> list[Problem]:
+    faults: list[tuple[KeyPath, UnusableMetric]] = []
+    for index, name in enumerate(spec.metrics or ()):
+        try:
+            _require_columns(spec, metric_named(spec, name))
+        except UnusableMetric as fault:
+            faults.append((("metrics", index), fault))
+    for index, gate in enumerate(spec.gates):
+        try:
+            if metric := gate_metric(spec, index):
+                _require_columns(spec, metric)
+            else:
+                _check_row_gate(gate)
+        except UnusableMetric as fault:
+            faults.append((("gates", index, "metric"), fault))
+    return [spec.origin.problem(at, fault.message, fault.remedy) for at, fault in faults]
+
+
+def lacking(spec: Spec, metric: Metric, model: str, dataset: str) -> Message | None:
+    """What a metric needs that this model or dataset does not have."""
+    if metric.needs not in gives(spec, model):
+        return _COLUMNS[metric.needs]
+    return _lacking_in_dataset(metric, spec.datasets[dataset])
+
+
+def _lacking_in_dataset(metric: Metric, dataset: Dataset) -> Message | None:
+    if metric.declared.of is Partitions and dataset.target is None:
+        return phrase("the dataset's `target`")
+    if metric.declared.of is Geometry and not dataset.features:
+        return phrase("the dataset's `features`")
+    return None
+
+
+def gives(spec: Spec, name: str) -> set[Need]:
+    """What a model's columns can be tallied for."""
+    model = spec.models[name]
+    has_probability = model.probability is not None or model.predicted_probability is not None
+    has_score = model.score is not None
+    has_labels = model.predicted is not None or has_probability
+    if model.estimator is not None and not (has_labels or has_score):
+        # Not trained yet: what it gives is checked again once it is.
+        return set(_COLUMNS)
+    offers: dict[Need, bool] = {
+        "labels": has_labels or (has_score and (model.threshold is not None or "threshold" not in task_of(spec).keys)),
+        "ranking": has_probability or has_score,
+        "probability": has_probability,
+        "score": has_score,
+    }
+    return {need for need, offered in offers.items() if offered}
+
+
+def _gaps(spec: Spec, metric: Metric) -> list[Message | None]:
+    return [lacking(spec, metric, model, dataset) for model in spec.models for dataset in spec.datasets]
+
+
+def _defaults(spec: Spec) -> list[Metric]:
+    usual = [metric_named(spec, name) for name in task_of(spec).metrics.defaults]
+    shared = [metric for metric in usual if not any(_gaps(spec, metric))]
+    # One model with labels alone beside one with scores alone share nothing; each is then shown for what it has.
+    return shared or [metric for metric in usual if not all(_gaps(spec, metric))]
+
+
+def _require_columns(spec: Spec, metric: Metric) -> None:
+    gaps = _gaps(spec, metric)
+    if gaps and all(gaps):
+        raise UnusableMetric(
+            f"{metric.name} needs {gaps[0]}, which no model has here.", "Add that, or choose another metric."
+        )
+
+
+def _check_row_gate(gate: Gate) -> None:
+    if gate.beats or gate.not_worse_than or gate.class_ is not None or gate.bound:
+        raise UnusableMetric(
+            f"{gate.metric} is an exact count that all models and classes share.",
+            "Gate it with `min`, `max` or `max_drop` alone.",
+        )
+    if gate.slices and gate.metric == "dropped_rows":
+        raise UnusableMetric("Dropped rows belong to no slice.", "Remove `slices`.")
+
+
+def gated_metrics(spec: Spec, dataset: str | None = None) -> list[Metric]:
+    """The metrics that gates hold, on one dataset or on any."""
+    indexes = (at for at, gate in enumerate(spec.gates) if dataset is None or gate.dataset in (None, dataset))
+    return [metric for index in indexes if (metric := gate_metric(spec, index))]

@@ -1,0 +1,110 @@
+"""Faults between the keys of one model."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from evalreport.messages import phrase
+from evalreport.preflight.fit import misfits, unknown_name, unused
+from evalreport.schemes import scheme_of
+from evalreport.spec.faults import Fault, KeyPath, named, shown
+from evalreport.spec.model import FileOptions, Model, Spec, is_by_class
+from evalreport.tasks import task_of
+
+_OUTPUTS = ("predicted", "probability", "score", "predicted_probability")
+_OF_A_FILE = ("id", *FileOptions.model_fields)
+
+
+def check_model(spec: Spec, model: Model, at: KeyPath) -> Iterator[Fault]:
+    if unfit := list(misfits(spec, model, at)):
+        yield from unfit
+    elif model.estimator:
+        yield from _check_estimator(model, at)
+    else:
+        yield from _check_outputs(spec, model, at)
+        yield from _check_threshold(model, at)
+        yield from _check_files(spec, model, at)
+
+
+def _given(model: Model, *keys: str) -> list[str]:
+    return [key for key in keys if key in model.model_fields_set]
+
+
+def _check_estimator(model: Model, at: KeyPath) -> Iterator[Fault]:
+    for key in _given(model, "path", "apparent", *_OUTPUTS, *_OF_A_FILE):
+        message = f"{named(at)} has both `estimator` and `{key}`."
+        yield Fault((*at, key), message, "A model is either trained or read from a file: remove one.")
+    steps = (model.estimator or "").split(".")
+    if len(steps) < 2 or not all(step.isidentifier() for step in steps):
+        message = f"{named((*at, 'estimator'))} is {shown(model.estimator)}."
+        yield Fault(
+            (*at, "estimator"), message, "Give an import path such as sklearn.svm.SVC; arguments go in `params`."
+        )
+
+
+def _check_outputs(spec: Spec, model: Model, at: KeyPath) -> Iterator[Fault]:
+    for key in _given(model, "params", "scale"):
+        yield Fault((*at, key), f"{named(at)} has `{key}` but no `estimator`.", f"Name one, or remove `{key}`.")
+    if not _given(model, *_OUTPUTS):
+        remedy = "Name its column with `predicted`, `probability` or `score`, or train an `estimator`."
+        yield Fault(at, f"{named(at)} names no predictions.", remedy)
+    if model.predicted_probability and (model.predicted is None or model.probability):
+        message = f"{named((*at, 'predicted_probability'))} needs `predicted`, and takes the place of `probability`."
+        remedy = "Use `probability` alone if the column is the positive class's."
+        yield Fault((*at, "predicted_probability"), message, remedy)
+    if is_by_class(model.predicted) and not task_of(spec).label_sets:
+        message = f"{named((*at, 'predicted'))} has a column for each class, as only a multilabel task may."
+        yield Fault((*at, "predicted"), message, "Name one column, or use `probability` or `score`.")
+    for key in _given(model, "predicted", "probability", "score"):
+        columns, here = getattr(model, key), (*at, key)
+        if key != "predicted" and not task_of(spec).has_positive and not is_by_class(columns):
+            message = f"{named(here)} is the one column {shown(columns)}, but a {spec.task} task needs one per class."
+            yield Fault(here, message, 'Give a pattern such as "p_{class}", or a map from class to column.')
+        if isinstance(columns, dict):
+            column, classes = Counter(columns.values()).most_common(1)[0]
+            if classes > 1:
+                yield Fault(here, f"{named(here)} gives {column!r} to {classes} classes.", "Each needs its own column.")
+
+
+def _check_threshold(model: Model, at: KeyPath) -> Iterator[Fault]:
+    here = (*at, "threshold")
+    if model.threshold is None:
+        return
+    if model.predicted is not None:
+        advice = phrase(
+            "{key} is unused: labels come from `predicted`. Remove `predicted` to make labels by the threshold.",
+            key=named(here),
+        )
+        yield unused(here, advice)
+    elif model.probability is not None and not 0 <= model.threshold <= 1:
+        message = f"{named(here)} is {model.threshold:g}, but it cuts a probability."
+        yield Fault(here, message, "It must be a number from 0 to 1.")
+
+
+def _check_files(spec: Spec, model: Model, at: KeyPath) -> Iterator[Fault]:
+    if model.apparent is not None and not (scheme_of(spec).with_replacement and spec.validation.split):
+        message = f"{named((*at, 'apparent'))} is for .632 estimates, which need out-of-bag predictions."
+        yield Fault((*at, "apparent"), message, "Set `validation: {scheme: bootstrap, split: COLUMN}`, or remove it.")
+    for key in _given(model, "path", "apparent"):
+        sources, here = getattr(model, key), (*at, key)
+        if isinstance(sources, dict):
+            for name in sources:
+                yield from unknown_name(name, spec.datasets, here, "dataset")
+            if lacking := [name for name in spec.datasets if name not in sources]:
+                message = f"{named(here)} has no file for {', '.join(map(repr, lacking[:5]))}."
+                yield Fault(here, message, "Every model needs predictions for every dataset.")
+    if not _given(model, "path", "apparent"):
+        for key in _given(model, *_OF_A_FILE):
+            advice = phrase(
+                "{key} is unused: the model has no `path`, so it is read with the dataset. "
+                "Add its `path`, or set the key on the dataset.",
+                key=named((*at, key)),
+            )
+            yield unused((*at, key), advice)
+        return
+    for name, dataset in spec.datasets.items():
+        if model.id and len(model.id) != len(dataset.id):
+            message = (
+                f"{named((*at, 'id'))} names {len(model.id)}, but the dataset {name!r} {len(dataset.id)} id columns."
+            )
+            yield Fault((*at, "id"), message, "Give both the same number, in the same order.")
+            return

@@ -1,0 +1,46 @@
+"""The JSON Schema of a spec as users write it, for editors to complete and check."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+from evalreport.metrics.averages import Average
+from evalreport.metrics.catalog import DECLARATIONS, ROW_COUNTS, every_metric
+from evalreport.preflight.loader import DECLARED_NAMES
+from evalreport.spec.model import Spec
+from evalreport.spec.values import VARIABLE, Schema
+from evalreport.tasks import TASKS
+
+
+def json_schema() -> Schema:
+    names = {kind: {"anyOf": [{"enum": list(declared)}, VARIABLE]} for kind, declared in DECLARED_NAMES.items()}
+    schema = _filled(Spec.model_json_schema(), {**names, "metric": _metric_names()})
+    for part in (schema, *schema["$defs"].values()):
+        for name, described in part["properties"].items():
+            if name not in part.get("required", ()):
+                part["properties"][name] = {
+                    "description": described["description"],
+                    "anyOf": [described, {"type": "null"}],
+                }
+    # The short forms.
+    for name, key in (("SliceBy", "column"), ("Missing", "targets")):
+        schema["$defs"][name] = {"anyOf": [schema["$defs"][name], schema["$defs"][name]["properties"][key]]}
+    # Draft 7 is the one that editors' YAML support knows best.
+    return {"$schema": "http://json-schema.org/draft-07/schema#", **schema, "title": "evalreport spec"}
+
+
+def _filled(schema: Any, names: Mapping[str, Schema]) -> Any:
+    """With the declared names in place of each `{"of": kind}`."""
+    if not isinstance(schema, dict):
+        return [_filled(item, names) for item in schema] if isinstance(schema, list) else schema
+    return {key: _filled(item, names) for key, item in schema.items() if key != "of"} | names.get(
+        schema.get("of", ""), {}
+    )
+
+
+def _metric_names() -> Schema:
+    metrics = (metric for task in TASKS.values() for metric in every_metric(task.metrics))
+    meanings = {name: metric.declared.meaning for metric in metrics for name in (metric.bare.name, metric.name)}
+    stems = "|".join(name for declared in DECLARATIONS for name in (declared.name, *declared.aliases))
+    pattern = rf"^({stems})(_({'|'.join(get_args(Average))}))?(\(.+\))?$"
+    listed = [{"const": name, "description": meaning} for name, meaning in meanings.items()]
+    return {"anyOf": [*listed, {"enum": list(ROW_COUNTS)}, {"type": "string", "pattern": pattern}, VARIABLE]}

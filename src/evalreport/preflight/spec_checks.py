@@ -1,0 +1,116 @@
+"""Faults between a spec's keys: those that don't fit the task, or each other."""
+
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import pairwise
+
+from evalreport.messages import phrase
+from evalreport.preflight.fit import misfits, unknown_name, unused
+from evalreport.preflight.gate_checks import check_gate
+from evalreport.preflight.model_checks import check_model
+from evalreport.schemes import SCHEMES, scheme_of
+from evalreport.spec.document import NUMBER
+from evalreport.spec.faults import Fault, KeyPath, named, shown
+from evalreport.spec.model import Dataset, Range, Spec
+from evalreport.tasks import task_of
+
+
+def cross_check(spec: Spec) -> Iterator[Fault]:
+    yield from misfits(spec, spec, ())
+    yield from unknown_name(spec.baseline, spec.models, ("baseline",), "model")
+    yield from task_of(spec).check(spec)
+    if spec.missing.predictions == "wrong" and "invalid" not in task_of(spec).keys:
+        message = f"`missing.predictions` is 'wrong', but a {spec.task} task has no wrong labels."
+        yield Fault(("missing", "predictions"), message, "Use refuse or drop.")
+    yield from _check_validation(spec)
+    yield from _check_slices(spec)
+    for name, dataset in spec.datasets.items():
+        yield from _check_dataset(spec, dataset, ("datasets", name))
+    for name, model in spec.models.items():
+        yield from check_model(spec, model, ("models", name))
+    for index, gate in enumerate(spec.gates):
+        yield from check_gate(spec, gate, ("gates", index))
+
+
+def _check_dataset(spec: Spec, dataset: Dataset, at: KeyPath) -> Iterator[Fault]:
+    yield from misfits(spec, dataset, at)
+    task = task_of(spec)
+    if dataset.features and not (spec.has_estimators or task.compares_rows):
+        here = (*at, "features")
+        yield unused(here, phrase("{key} is unused: no model has an `estimator`.", key=named(here)))
+    if isinstance(dataset.target, tuple) and not task.label_sets:
+        message = f"{named((*at, 'target'))} is a list, but a {spec.task} task has one target."
+        yield Fault((*at, "target"), message, "Name one column, or set `task: multilabel`.")
+    if dataset.label_separator == "":
+        yield Fault((*at, "label_separator"), f"{named((*at, 'label_separator'))} is empty.", 'Quote it, as in "|".')
+    for column in dataset.features or ():
+        if column in dataset.target_columns:
+            message = f"The target {column!r} is among {named((*at, 'features'))}, which gives the answer away."
+            yield Fault((*at, "features"), message, "Remove it from `features`.")
+    for column, kept in dataset.where.items():
+        if isinstance(kept, Range):
+            yield from _check_range(kept, (*at, "where", column))
+
+
+def _check_range(kept: Range, at: KeyPath) -> Iterator[Fault]:
+    ends = {key: text for key, text in (("min", kept.min), ("max", kept.max)) if text is not None}
+    values = [_number_or_date(text) for text in ends.values()]
+    if not ends:
+        yield Fault(at, f"{named(at)} is empty.", "Give a value, a list, or `min` and `max`.")
+    for (key, text), value in zip(ends.items(), values, strict=True):
+        if value is None:
+            remedy = "It must be a number, or an ISO date such as 2024-01-31."
+            yield Fault((*at, key), f"{named((*at, key))} is {shown(text)}.", remedy)
+    if len(values) == 2 and values[0] and values[1]:
+        if values[0][0] != values[1][0]:
+            yield Fault(at, f"{named(at)} runs from {kept.min} to {kept.max}.", "Give two numbers or two dates.")
+        elif values[0][1] > values[1][1]:
+            yield Fault(at, f"{named(at)} keeps no row: {kept.min} is above {kept.max}.", "Swap `min` and `max`.")
+
+
+def _number_or_date(text: str) -> tuple[str, float] | None:
+    """Its kind, and its place in the order of that kind. Dates compare by the day."""
+    if NUMBER.fullmatch(text):
+        return "number", float(text)
+    try:
+        return "date", datetime.fromisoformat(text).toordinal()
+    except ValueError:
+        return None
+
+
+def _check_validation(spec: Spec) -> Iterator[Fault]:
+    validation, scheme = spec.validation, scheme_of(spec)
+    for key in sorted(validation.model_fields_set):
+        owners = [name for name, each in SCHEMES.items() if key in each.keys]
+        if owners and key not in scheme.keys:
+            message = phrase(
+                "`validation.{key}` is unused: it belongs to {owner}, and the scheme is {scheme}. "
+                "Set `scheme: {owner}`, or remove `{key}`.",
+                key=key,
+                owner=owners[0],
+                scheme=scheme.name,
+            )
+            yield unused(("validation", key), message)
+        elif key in scheme.training_keys and not (validation.plan or validation.split or spec.has_estimators):
+            message = phrase(
+                "`validation.{key}` is unused: with no `plan`, `split` or `estimator`, all rows are tested once.",
+                key=key,
+            )
+            if key == "repeats":
+                message = phrase("{unused} `resamples` sets the number of resamples.", unused=message)
+            yield unused(("validation", key), message)
+
+
+def _check_slices(spec: Spec) -> Iterator[Fault]:
+    seen: set[object] = set()
+    for index, by in enumerate(spec.slices):
+        at = ("slices", index)
+        if by.edges and len(by.columns) > 1:
+            yield Fault((*at, "column"), f"{named(at)} cuts several columns.", "Name one.")
+        if list(by.edges) != sorted(by.edges):
+            yield Fault((*at, "edges"), f"The edges of {by.columns[0]!r} don't rise.", "List them from low to high.")
+        bands = {(frozenset(by.columns), band) for band in pairwise((-math.inf, *by.edges, math.inf))}
+        if bands & seen:
+            yield Fault(at, f"`slices` holds a slice of {' and '.join(map(repr, by.columns))} twice.", "Remove one.")
+        seen |= bands

@@ -1,0 +1,106 @@
+"""The sections' figures as SVG images. Names, keys and captions are left to the page, where long text can wrap."""
+
+import base64
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_mixed import MixedModeRenderer
+from matplotlib.backends.backend_svg import RendererSVG
+from matplotlib.figure import Figure
+
+from evalreport.drawing.styles import FAINT, FONTS, GRID, INK, MUTED
+from evalreport.sections import SECTIONS
+
+# Only crowds of points and grids of shades are rasterised.
+_RASTER_DPI = 200
+_SETTINGS: dict[Any, Any] = {
+    # Text stays text, which is searchable and quick to set. It is measured in matplotlib's own font, so that no
+    # figure depends on what is installed, and `picture` then names the report's.
+    "svg.fonttype": "none",
+    "figure.dpi": 72,
+    "svg.hashsalt": "evalreport",
+    "font.family": "DejaVu Sans",
+    "font.size": 7,
+    "text.parse_math": False,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.labelsize": 7.5,
+    "axes.edgecolor": FAINT,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    # A fixed position spares the search for a free one.
+    "axes.titley": 1.0,
+    "grid.color": GRID,
+    "grid.linewidth": 0.5,
+    "xtick.bottom": False,
+    "ytick.left": False,
+    "xtick.major.pad": 0.5,
+    "ytick.major.pad": 0,
+    "xtick.labelcolor": MUTED,
+    "ytick.labelcolor": MUTED,
+    "lines.linewidth": 1.25,
+    "lines.solid_capstyle": "butt",
+    "path.simplify_threshold": 0.15,
+}
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """The report's look, whatever the user's matplotlibrc says."""
+    with mpl.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from", UserWarning)
+        mpl.rcdefaults()
+        mpl.rcParams.update(_SETTINGS)
+        yield
+
+
+class _FlatRenderer(RendererSVG):
+    """Leaves out the nested group around each artist: two thirds of the elements that the PDF engine would visit."""
+
+    def open_group(self, s: str, gid: int | str | None = None) -> None:
+        pass
+
+    def close_group(self, s: str) -> None:
+        pass
+
+
+def picture(axes: Axes) -> str:
+    """The figure as a data: URI."""
+    figure = cast(Figure, axes.figure)
+    figure.patch.set_visible(False)
+    width, height = figure.get_size_inches()
+    buffer = io.StringIO()
+    no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    vectors = cast(Any, _FlatRenderer)(width * 72, height * 72, buffer, image_dpi=_RASTER_DPI, metadata=no_metadata)
+    figure.draw(cast(Any, MixedModeRenderer)(figure, width, height, _RASTER_DPI, vectors))
+    vectors.finalize()
+    # matplotlib 3.9 writes the `font` shorthand, which WeasyPrint can't read in SVG.
+    svg = re.sub(r"\bfont: ([\d.]+px) '", r"font-size: \1; font-family: '", buffer.getvalue())
+    svg = svg[svg.index("<svg") :].replace("font-family: 'DejaVu Sans'", f"font-family:{FONTS}")
+    svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+|\s+(?=\n)|\n", r"\1", path[0]), svg)
+    svg = re.sub(r">\s+<", "><", svg)
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+class Gallery:
+    """Each figure is drawn when a template first asks for it, and kept for the PDF."""
+
+    def __init__(self) -> None:
+        self._figures = {name: draw for section in SECTIONS.values() for name, draw in section.figures.items()}
+        self._drawn: dict[str, str] = {}
+
+    def __call__(self, figure: str, *arguments: object, **options: object) -> str:
+        key = repr((figure, arguments, options))
+        if key not in self._drawn:
+            with house_style():
+                self._drawn[key] = picture(self._figures[figure](*arguments, **options))
+        return self._drawn[key]

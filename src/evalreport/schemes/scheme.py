@@ -1,0 +1,79 @@
+"""What a scheme says about itself. No field has a default, so a new scheme that leaves one out is a type error."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from evalreport.formatting import format_share
+from evalreport.inference.estimates import Assessment, Design, Quantity
+from evalreport.messages import Message, phrase
+from evalreport.results import DatasetSummary
+from evalreport.sample import Outline, Sample
+from evalreport.schemes.splits import Draw
+from evalreport.spec.model import Validation
+from evalreport.tallies.rows import Rows
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A dataset's scheme in a report's words."""
+
+    title: Message
+    # What its intervals cover.
+    coverage: Message
+    # What was done to get the splits' values.
+    procedure: Message
+    # What one split is called, and several.
+    split: Message
+    splits: Message
+
+
+@dataclass(frozen=True)
+class Scheme:
+    name: str
+    # Those keys of `validation` that only some schemes take, and those that only matter where models are trained.
+    keys: frozenset[str]
+    training_keys: frozenset[str]
+    default_repeats: int
+    draw: Draw
+    # The fewest rows or groups that it can split.
+    fewest_units: Callable[[Validation], int]
+    # Each repeat tests every row exactly once, and never parts a group.
+    tests_each_row_once: bool
+    # Predictions for a single split are fixed predictions.
+    single_split_is_fixed: bool
+    # Rows are drawn with replacement: there are .632 estimates, and intervals never come from a closed formula.
+    with_replacement: bool
+    # Cuts fixed predictions into parts, which show how stable a value is.
+    cut: Callable[[Validation, Sample], Sample] | None
+    # Assesses predictions that have splits.
+    assess: Callable[[Rows, Design, Sequence[Quantity]], Assessment]
+    # The share of the rows that a split tests, if the scheme fixes that.
+    tested_share: Callable[[Outline], float | None]
+    # From the dataset and the intervals' level, such as "95%".
+    describe: Callable[[DatasetSummary, str], Wording]
+
+
+def fixed_coverage(data: DatasetSummary, level: str) -> Message:
+    return phrase(
+        "The {level} intervals cover the luck of the draw of test {units} for these trained models, but not "
+        "retraining or a change in the data.",
+        level=level,
+        units=phrase("groups") if data.groups else phrase("rows"),
+    )
+
+
+def retrained(title: Message, data: DatasetSummary, level: str) -> Wording:
+    """For means over splits whose training sets overlap."""
+    coverage = phrase(
+        "Values are means over the {n} splits. The {level} intervals cover retraining as well as the choice of test "
+        "rows, and are widened because the training sets overlap.",
+        n=len(data.splits),
+        level=level,
+    )
+    procedure = phrase(
+        "Each model was trained {n} times, and tested each time on rows that it had not seen: {share} of them on "
+        "average.",
+        n=len(data.splits),
+        share=format_share(data.tested_share),
+    )
+    return Wording(title, coverage, procedure, phrase("split"), phrase("splits"))

@@ -1,0 +1,56 @@
+"""One module for each section of the report, beside its template in templates/sections."""
+
+from typing import TYPE_CHECKING, Any
+
+from pydantic import create_model
+
+from evalreport.results import Results
+from evalreport.sections import (
+    calibration,
+    classes,
+    clustering,
+    decisions,
+    pr,
+    regression,
+    roc,
+    slices,
+    trend,
+    validation,
+)
+from evalreport.sections.text_sections import COMPARISON, GATES, METHODS
+
+# In the report's order.
+SECTIONS = {
+    section.name: section
+    for section in (
+        GATES,
+        COMPARISON,
+        pr.SECTION,
+        roc.SECTION,
+        decisions.SECTION,
+        calibration.SECTION,
+        classes.SECTION,
+        regression.SECTION,
+        clustering.SECTION,
+        validation.SECTION,
+        slices.SECTION,
+        trend.SECTION,
+        METHODS,
+    )
+}
+
+if TYPE_CHECKING:
+
+    class AllResults(Results):
+        def __getattr__(self, table: str) -> Any: ...
+
+else:
+    _TABLES = {name: (list[kind], []) for section in SECTIONS.values() for name, kind in section.tables.items()}
+    # The content of results.json.
+    AllResults = create_model("AllResults", __base__=Results, __module__=__name__, **_TABLES)
+
+
+def sections_of(results: Results) -> list[str]:
+    """Those that have something to show, in the order of `report.sections` where that is given."""
+    wanted = SECTIONS if results.look.sections is None else dict.fromkeys(results.look.sections)
+    return [name for name in wanted if name in SECTIONS and SECTIONS[name].shown(results)]

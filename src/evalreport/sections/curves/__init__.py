@@ -1,0 +1,1 @@
+"""ROC and P-R curves, which several sections draw."""

@@ -1,0 +1,134 @@
+"""Whether one model's P-R curve encloses another's."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from evalreport.messages import Message, phrase, plural, series
+from evalreport.results import Curve, Record
+from evalreport.sample import Mask, Values
+from evalreport.tallies.ranking import Ranking
+
+# A curve may trail on this share of the recall range and still count as the outer one.
+_TOLERATED = 0.01
+_MOST_RANGES = 4
+
+
+class Dominance(Record):
+    """How two models' P-R curves lie. The ranges are stretches of recall where that model leads."""
+
+    dataset: str
+    first: str
+    second: str
+    # With `encloses`, `first` is the outer curve.
+    relation: Literal["encloses", "cross", "same"]
+    first_leads: list[tuple[float, float]]
+    second_leads: list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """Up to each recall, from the one before: the best precision attainable at that recall or above."""
+
+    recall: Values
+    precision: Values
+
+
+def envelope_of(ranking: Ranking) -> Envelope:
+    gains = np.flatnonzero(ranking.pos > 0)
+    best = np.maximum.accumulate(ranking.precision[gains][::-1])[::-1]
+    corners = np.flatnonzero(np.append(best[1:] < best[:-1], True))
+    return Envelope(ranking.tp[gains][corners] / ranking.positives, best[corners])
+
+
+def dominance(dataset: str, first: tuple[str, Envelope], second: tuple[str, Envelope]) -> Dominance:
+    recalls = np.union1d(first[1].recall, second[1].recall)
+    widths = np.diff(recalls, prepend=0)
+    middles = recalls - widths / 2
+    a, b = (e.precision[np.searchsorted(e.recall, middles).clip(max=len(e.recall) - 1)] for _, e in (first, second))
+    sides = [(first[0], (a > b + 1e-12) & (widths > 1e-12)), (second[0], (b > a + 1e-12) & (widths > 1e-12))]
+    (wider, leads), (narrower, trails) = sorted(sides, key=lambda side: -widths[side[1]].sum())
+    encloses = widths[trails].sum() <= _TOLERATED + 1e-12
+    return Dominance(
+        dataset=dataset,
+        first=wider,
+        second=narrower,
+        relation="same" if not leads.any() else "encloses" if encloses else "cross",
+        first_leads=_ranges(recalls, leads),
+        second_leads=_ranges(recalls, trails),
+    )
+
+
+def _ranges(recalls: Values, leads: Mask) -> list[tuple[float, float]]:
+    """The longest stretches, in order."""
+    edges = np.concatenate([[0], recalls])[np.flatnonzero(np.diff(leads, prepend=False, append=False))]
+    starts, ends = edges[::2], edges[1::2]
+    longest = np.sort(np.argsort(starts - ends, kind="stable")[:_MOST_RANGES])
+    return [(float(starts[index]), float(ends[index])) for index in longest]
+
+
+def enclosure(pairs: Sequence[Dominance], curves: Sequence[Curve]) -> Iterator[Message]:
+    """Sentences on how the curves lie. Of many pairs, only those with the curve of greatest area are told."""
+    best, rival, *_ = [*(curve.model for curve in sorted(curves, key=lambda curve: -curve.average_precision)), ""]
+    told = pairs if len(pairs) <= 3 else [pair for pair in pairs if best in (pair.first, pair.second)]
+    for place, outer in enumerate(sorted({pair.first for pair in told if pair.relation == "encloses"})):
+        inner = [pair.second for pair in told if (pair.first, pair.relation) == (outer, "encloses")]
+        sentence = plural(
+            len(inner),
+            "The curve of {outer} encloses that of {inner}.",
+            "The curve of {outer} encloses those of {inner}.",
+        )
+        if place == 0:
+            sentence = plural(
+                len(inner),
+                "The curve of {outer} encloses that of {inner}: it can match or beat its precision at practically "
+                "every recall.",
+                "The curve of {outer} encloses those of {inner}: it can match or beat their precision at practically "
+                "every recall.",
+            )
+        yield sentence.given(outer=outer, inner=series(inner, 3))
+    for pair in (pair for pair in told if pair.relation == "same"):
+        yield phrase("The curves of {first} and {second} are the same.", first=pair.first, second=pair.second)
+    if crossing := [pair for pair in told if pair.relation == "cross"]:
+        closest = min(crossing, key=lambda pair: rival not in (pair.first, pair.second))
+        yield from map(_crossing, crossing if len(pairs) <= 3 else [closest])
+        if len(pairs) > 3 and len(crossing) > 1:
+            yield plural(
+                len(crossing) - 1,
+                "The curve of {model} crosses {n} other too.",
+                "The curve of {model} crosses {n} others too.",
+                model=best,
+            )
+        involved = {model for pair in crossing for model in (pair.first, pair.second)}
+        yield _tie_break([curve for curve in curves if curve.model in involved] or curves)
+
+
+def _crossing(pair: Dominance) -> Message:
+    def recalls(ranges: Sequence[tuple[float, float]]) -> str:
+        # Stretches too short to see are left out.
+        least = min(0.03, max(end - start for start, end in ranges))
+        return series("–".join(dict.fromkeys((f"{a:.2f}", f"{b:.2f}"))) for a, b in ranges if b - a >= least)
+
+    return phrase(
+        "The curves of {first} and {second} cross: {first} leads mainly at recall {ahead}, and {second} at {behind}.",
+        first=pair.first,
+        second=pair.second,
+        ahead=recalls(pair.first_leads),
+        behind=recalls(pair.second_leads),
+    )
+
+
+def _tie_break(curves: Sequence[Curve]) -> Message:
+    by_area, by_bep = max(curves, key=lambda curve: curve.average_precision), max(curves, key=lambda curve: curve.bep)
+    if sum(curve.bep == by_bep.bep for curve in curves) > 1:
+        outcome = phrase("between these, the best BEPs are equal, and the area favours {area}")
+    elif by_area is by_bep:
+        outcome = phrase("between these, both favour {area}")
+    else:
+        outcome = phrase("here they disagree, as {area} has the greatest area and {bep} the highest BEP")
+    return phrase(
+        "Where curves cross, area and BEP decide: {outcome}.",
+        outcome=outcome.given(area=by_area.model, bep=by_bep.model),
+    )

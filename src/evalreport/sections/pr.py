@@ -1,0 +1,145 @@
+"""Precision and recall: the curves, their break-even points, and which encloses which."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from evalreport.drawing.canvas import HALF, WIDE, Axes, guide, mark, stroke, unit_square
+from evalreport.drawing.label_placement import spread
+from evalreport.drawing.styles import FAINT, MUTED, Style
+from evalreport.formatting import digits_for_numbers, format_threshold
+from evalreport.messages import phrase, say
+from evalreport.metrics.declaration import CLASSIFICATION
+from evalreport.results import Curve, Record
+from evalreport.sections.curves.averaged import class_curves_of, micro_curves_of
+from evalreport.sections.curves.bands import bands_of
+from evalreport.sections.curves.dominance import Dominance, Envelope, dominance, enclosure, envelope_of
+from evalreport.sections.curves.plots import (
+    CURVE_AXES,
+    GUTTER,
+    MOST_BANDS,
+    corner_inset,
+    crowded,
+    has_curves,
+    line_weight,
+    shade_band,
+    trace,
+)
+from evalreport.sections.curves.thresholds import given_threshold, operating_levels, printable_thresholds
+from evalreport.sections.curves.tracing import (
+    POINTS,
+    break_even_level,
+    curve_of,
+    curves_of_splits,
+    drawable,
+    drawn_levels,
+    stops_of,
+)
+from evalreport.sections.section import Section, Subject
+from evalreport.tallies.ranking import Ranking, Scores
+
+_MOST_MODELS_WITH_BANDS = 3
+_MOST_MODELS_ALL_PAIRS = 4
+
+
+# In inches.
+_LABEL_HEIGHT = 0.135
+
+
+def _compute(subject: Subject) -> Iterator[Record]:
+    envelopes: dict[str, Envelope] = {}
+    for model in subject.models_with("ranking"):
+        if not subject.rows.outline.has_positive:
+            yield from (*class_curves_of(subject, model), *micro_curves_of(subject, model))
+        elif drawable(ranking := subject.rows.ranking(Scores(model))):
+            envelopes[model] = envelope_of(ranking)
+            yield _binary_curve(subject, model, ranking)
+            yield from curves_of_splits(subject.split_rows, dataset=subject.dataset, model=model)
+    for first, second in _pairs(subject, list(envelopes)):
+        yield dominance(subject.dataset, (first, envelopes[first]), (second, envelopes[second]))
+
+
+def _binary_curve(subject: Subject, model: str, r: Ranking) -> Curve:
+    marked = [level for _, _, level in operating_levels(r, subject.metrics) if level >= 0]
+    if (threshold := given_threshold(subject.rows, model)) is not None:
+        marked.append(int(np.count_nonzero(r.thresholds >= threshold)) - 1)
+    roc_band = pr_band = None
+    if subject.resamples and len(subject.models_with("ranking")) <= _MOST_MODELS_WITH_BANDS:
+        roc_band, pr_band = bands_of(subject.rows, model, r, subject.resamples, subject.spec.validation.confidence)
+    levels = drawn_levels(r, POINTS, marked)
+    printed = printable_thresholds(subject.rows, Scores(model), r.thresholds[levels])
+    return curve_of(
+        r,
+        levels,
+        dataset=subject.dataset,
+        model=model,
+        roc_band=roc_band,
+        pr_band=pr_band,
+        stops=stops_of(r, levels, printed),
+        printed_bep_threshold=printed[int(np.searchsorted(levels, break_even_level(r)))],
+    )
+
+
+def precision_recall(curves: Sequence[Curve], styles: Sequence[Style], wide: bool = False) -> Axes:
+    width = WIDE if wide else HALF
+    axes = unit_square(width, *CURVE_AXES["pr"], right=GUTTER)
+    chances = {round(curve.chance, 6) for curve in curves}
+    if len(chances) == 1:
+        chance = chances.pop()
+        guide(axes, (0, 1), (chance, chance))
+        # Curves keep above the line, so its label goes below if there is room.
+        axes.text(
+            0.7 if crowded(curves) else 0.45,
+            chance + (-0.045 if chance > 0.07 else 0.015),
+            say("chance"),
+            color=MUTED,
+            size=6.5,
+        )
+    inset = corner_inset(axes, curves, (0.16, 0.24), flipped=False)
+    for target in filter(None, (axes, inset)):
+        guide(target, (0, 1), (0, 1))
+        for curve, style in zip(curves, styles, strict=True):
+            trace(target, "pr", curve, linewidth=line_weight(curves), **stroke(style))
+            shade_band(target, curve.pr_band if len(curves) <= MOST_BANDS else None, style)
+            mark(target, [curve.bep], [curve.bep], style)
+    if inset is None:
+        taken = [curves[0].chance, *(curve.bep for curve in curves)]
+        at = max((0.13, 0.4, 0.9), key=lambda at: min(0.14, *(abs(at - each) for each in taken)))
+        axes.text(at, at + 0.02, "P = R", color=MUTED, size=6.5, rotation=45, rotation_mode="anchor", ha="center")
+    _label_break_even_points(axes, curves, styles, _LABEL_HEIGHT / (axes.get_position().width * width))
+    return axes
+
+
+def _label_break_even_points(axes: Axes, curves: Sequence[Curve], styles: Sequence[Style], gap: float) -> None:
+    """A column of labels beside the axes. The points lie in order along the diagonal, so no leaders cross."""
+    digits = digits_for_numbers(curve.bep for curve in curves)
+    heights = spread([curve.bep for curve in curves], gap, gap / 2, 1 - gap / 4)
+    for curve, style, height in zip(curves, styles, heights, strict=True):
+        leader = ((curve.bep, 1.01, 1.01 + gap * 0.8), (curve.bep, curve.bep, height))
+        axes.plot(*leader, color=FAINT, linewidth=0.4, clip_on=False, zorder=1.8)
+        axes.plot(1.01 + gap * 0.8, height, style.marker, color=style.colour, ms=4, mew=0, clip_on=False)
+        exact, shorter = curve.bep_threshold, curve.printed_bep_threshold
+        label = say("BEP {value}", value=digits.plain(curve.bep))
+        if exact is not None:
+            label = say("{bep} at {threshold}", bep=label, threshold=format_threshold(exact, shorter))
+        axes.text(1.01 + gap * 1.2, height - gap * 0.25, label, size=min(6.5, 125 / len(label)))
+
+
+def _pairs(subject: Subject, models: list[str]) -> list[tuple[str, str]]:
+    """All pairs of a few models; of many, those with the leader or the baseline."""
+    pivots = {subject.spec.baseline_model, *subject.standing[:1]}
+    return [pair for pair in combinations(models, 2) if len(models) <= _MOST_MODELS_ALL_PAIRS or pivots & set(pair)]
+
+
+SECTION = Section(
+    name="pr",
+    title=phrase("Precision and recall"),
+    tasks=CLASSIFICATION,
+    tables={"dominance": Dominance},
+    compute=_compute,
+    conclude=None,
+    shown=has_curves,
+    figures={"precision_recall": precision_recall},
+    helpers={"enclosure_sentences": enclosure},
+)

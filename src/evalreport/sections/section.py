@@ -1,0 +1,67 @@
+"""What a section says about itself, and what it computes from."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.drawing.canvas import Axes
+from evalreport.history import Entry
+from evalreport.inference.estimates import Assessment
+from evalreport.inference.resampling import Resamples
+from evalreport.messages import Message
+from evalreport.metrics import Metric
+from evalreport.results import Record, Results
+from evalreport.sample import Codes, Need, Sample
+from evalreport.spec.model import Spec
+from evalreport.tallies.rows import Rows
+from evalreport.tallies.units import scramble
+
+MOST_POINTS = 2000
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One dataset, once its metrics have been assessed."""
+
+    spec: Spec
+    dataset: str
+    assessment: Assessment
+    # Pooled, where each split has its own predictions.
+    rows: Rows
+    # The same rows with their splits, if there are any; also folds cut from fixed predictions.
+    split_rows: Rows | None
+    gives: Mapping[str, frozenset[Need]]
+    # The models on the primary metric, best first.
+    standing: Sequence[str]
+    metrics: Sequence[Metric]
+    # For bands; None where no interval on fixed predictions applies.
+    resamples: Resamples | None
+
+    def models_with(self, need: Need) -> list[str]:
+        return [model for model, given in self.gives.items() if need in given]
+
+
+@dataclass(frozen=True)
+class Section:
+    """No field has a default, so a new section that leaves one out is a type error."""
+
+    name: str
+    title: Message
+    # The tasks for which it computes; None for all.
+    tasks: Collection[str] | None
+    # Its own records, by the name of their table in results.json. Each has a `dataset`.
+    tables: Mapping[str, type[Record]]
+    compute: Callable[[Subject], Iterable[Record]] | None
+    # What follows from all datasets together, and from earlier runs.
+    conclude: Callable[[Results, Sequence[Entry]], Iterable[Record]] | None
+    # Whether these results give it something to show.
+    shown: Callable[[Results], object]
+    # What its template can `draw` by name, and what else it can call or read.
+    figures: Mapping[str, Callable[..., Axes]]
+    helpers: Mapping[str, object]
+
+
+def unnamed_sample(sample: Sample) -> Codes:
+    """Up to MOST_POINTS rows, in an order that tells nothing of the file's."""
+    return np.argsort(scramble(sample.row_key), kind="stable")[:MOST_POINTS]

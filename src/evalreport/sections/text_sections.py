@@ -1,0 +1,16 @@
+"""The sections that only lay out what every evaluation finds."""
+
+from collections.abc import Callable
+
+from evalreport.messages import Message, phrase
+from evalreport.results import Results
+from evalreport.sections.section import Section
+
+
+def _section(name: str, title: Message, shown: Callable[[Results], object]) -> Section:
+    return Section(name, title, None, {}, None, None, shown, figures={}, helpers={})
+
+
+GATES = _section("gates", phrase("Gates"), lambda results: results.gates)
+COMPARISON = _section("comparison", phrase("Comparison"), lambda results: results.comparisons)
+METHODS = _section("methods", phrase("Methods"), lambda results: True)

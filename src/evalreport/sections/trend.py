@@ -1,0 +1,87 @@
+"""A metric over past runs."""
+
+from collections.abc import Sequence
+from datetime import date
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from evalreport.drawing.canvas import FULL, HALF, Axes, mark, plot, stroke
+from evalreport.drawing.dataset_view import DatasetView
+from evalreport.drawing.styles import ALARM, MUTED, Style
+from evalreport.history import Entry, Key, summarise
+from evalreport.messages import phrase, say
+from evalreport.results import (
+    Results,
+    Trend,
+    TrendPoint,
+)
+from evalreport.sections.curves.plots import MOST_BANDS
+from evalreport.sections.section import Section
+
+MOST_TREND_POINTS = 120
+
+
+def trend(trends: Sequence[Trend], styles: Sequence[Style], limits: Sequence[float], wide: bool) -> Axes:
+    axes = plot(FULL if wide else HALF, 2.0 if wide else 1.55, right=0.34, left=0.42)
+    for each, style in zip(trends, styles, strict=True):
+        days = [_day(point.date) for point in each.points]
+        value, low, high = np.array([(point.value, point.low, point.high) for point in each.points], float).T
+        axes.plot(days, value, marker=style.marker if len(days) <= 40 else "", ms=2.6, mew=0, **stroke(style))
+        if len(trends) <= MOST_BANDS:
+            axes.fill_between(days, low, high, color=style.colour, alpha=0.13, linewidth=0)
+        mark(axes, days[-1:], [value[-1]], style)
+    for limit in limits:
+        axes.axhline(limit, color=ALARM, linewidth=0.8, linestyle=(0, (5, 2)))
+        axes.text(1.01, limit, say("gate"), color=ALARM, size=6.5, va="center", transform=axes.get_yaxis_transform())
+    points = [point for each in trends for point in each.points]
+    changed = sorted({_day(point.date) for point in points if point.data_changed})
+    axes.plot(changed, [0] * len(changed), marker=2, ls="", color=MUTED, ms=4, transform=axes.get_xaxis_transform())
+    first, last = min(_day(point.date) for point in points), max(_day(point.date) for point in points)
+    ticks = range(last, first - 1, -max(1, -(-(last - first) // (6 if wide else 2))))
+    axes.set_xticks(ticks, [date.fromordinal(day).isoformat() for day in ticks])
+    axes.margins(y=0.1)
+    return axes
+
+
+def _day(text: str) -> int:
+    return date.fromisoformat(text).toordinal()
+
+
+def gate_limits(view: DatasetView, metric: str) -> list[float]:
+    whole = (gate for gate in view.results.gates if not gate.slice and gate.class_ is None and gate.limit is not None)
+    return sorted({gate.limit or 0.0 for gate in whole if gate.metric == metric})
+
+
+def _trends(results: Results, past: Sequence[Entry]) -> list[Trend]:
+    runs = [*past[1 - MOST_TREND_POINTS :], Entry(Path(), summarise(results))]
+    found = []
+    for key in runs[-1].values:
+        dataset, model, metric, class_, slice_ = key
+        having = [run for run in runs if key in run.values]
+        if class_ is None and slice_ is None and len(having) > 1:
+            prints = [run.summary.fingerprints.get(dataset) for run in having]
+            changes = [False, *(earlier != later for earlier, later in pairwise(prints))]
+            points = [_point(run, key, changed) for run, changed in zip(having, changes, strict=True)]
+            found.append(Trend(dataset=dataset, model=model, metric=metric, points=points))
+    order = {name: place for place, name in enumerate(results.reported)}
+    return sorted(found, key=lambda trend: order.get(trend.metric, len(order)))
+
+
+def _point(run: Entry, key: Key, data_changed: bool) -> TrendPoint:
+    value, low, high = run.values[key]
+    return TrendPoint(date=run.summary.date, value=value, low=low, high=high, data_changed=data_changed)
+
+
+SECTION = Section(
+    name="trend",
+    title=phrase("Trend"),
+    tasks=None,
+    tables={},
+    compute=None,
+    conclude=_trends,
+    shown=lambda results: any(len(trend.points) > 1 for trend in results.trends),
+    figures={"trend": trend},
+    helpers={"gate_limits": gate_limits, "most_bands": MOST_BANDS},
+)

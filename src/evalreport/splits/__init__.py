@@ -1,1 +1,0 @@
-"""Train and test plans, and training estimators over them."""

@@ -1,0 +1,1 @@
+"""Writing plans, and training estimators over them into ordinary prediction files."""

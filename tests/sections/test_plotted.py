@@ -1,0 +1,164 @@
+"""What each figure plots, against values from the rows themselves."""
+
+from datetime import date
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+
+import evalreport
+from evalreport.drawing.styles import STYLES
+from evalreport.results import Trend, TrendPoint
+from evalreport.sections import SECTIONS
+from tests.frames import evaluated, pick, scored
+
+FIGURES = {name: draw for section in SECTIONS.values() for name, draw in section.figures.items()}
+STYLE = STYLES[0]
+FRAME = scored(60, m=1).round({"m": 2})
+
+
+@cache
+def binary():
+    return evaluated(FRAME, ["m"], validation={"scheme": "kfold", "folds": 2})
+
+
+def lines(axes, style=STYLE):
+    """The points of each line in a model's colour, shape (points, 2)."""
+    return [line.get_xydata() for line in axes.lines if line.get_color() == style.colour]
+
+
+def labels(axes):
+    return axes.get_xlabel(), axes.get_ylabel()
+
+
+def roc_points(y=FRAME.y, scores=FRAME.m):
+    return np.column_stack(metrics.roc_curve(y, scores, drop_intermediate=False)[:2])
+
+
+def test_roc():
+    axes = FIGURES["roc"](binary().curves[:1], STYLES[:1], binary().operating_points[:1])
+    curve, point = lines(axes)
+    assert labels(axes) == ("False positive rate", "Recall")
+    assert curve == pytest.approx(roc_points(), abs=1e-6)
+    assert point[0] == pytest.approx([(FRAME.m[FRAME.y == class_] >= 0.5).mean() for class_ in (0, 1)])
+
+
+def test_precision_recall():
+    axes = FIGURES["precision_recall"](binary().curves[:1], STYLES[:1])
+    precision, recall, _ = metrics.precision_recall_curve(FRAME.y, FRAME.m)
+    assert labels(axes) == ("Recall", "Precision")
+    assert lines(axes)[0][1:] == pytest.approx(np.column_stack([recall, precision])[-2::-1], abs=1e-6)
+    assert lines(axes)[1][0] == pytest.approx([pick(binary().metrics, metric="bep").value] * 2)
+
+
+def test_class_curves():
+    assert lines(FIGURES["class_curves"]("roc", binary().curves[:1], STYLES[:1]))[0] == pytest.approx(
+        roc_points(), abs=1e-6
+    )
+
+
+def test_split_curves():
+    pooled, *folds = binary().curves
+    *thin, heavy = lines(FIGURES["split_curves"]("roc", folds, pooled, STYLE))
+    areas = [pick(binary().metrics, metric="roc_auc", basis="split", split=fold).value for fold in "12"]
+    assert [metrics.auc(*points.T) for points in thin] == pytest.approx(areas, abs=1e-5)
+    assert heavy == pytest.approx(roc_points(), abs=1e-6)
+
+
+def test_against_threshold():
+    precision, recall, f1, *_ = FIGURES["against_threshold"](binary().curves[0].stops, 0.5, STYLE).lines
+    for line, score in ((precision, metrics.precision_score), (recall, metrics.recall_score), (f1, metrics.f1_score)):
+        threshold, value = line.get_xydata()[10]
+        assert value == pytest.approx(score(FRAME.y, FRAME.m >= threshold))
+
+
+def test_reliability():
+    axes = FIGURES["reliability"](binary().reliability, STYLES[:1])
+    observed, predicted = calibration_curve(FRAME.y, FRAME.m + 1e-12 * (FRAME.m < 0), n_bins=10)
+    assert labels(axes) == ("Predicted probability", "Observed share")
+    assert lines(axes)[0] == pytest.approx(np.column_stack([predicted, observed]), abs=0.1)
+
+
+def test_score_distribution():
+    negatives, positives, _ = FIGURES["score_distribution"](binary().score_distributions[0], STYLE).patches
+    for class_, bars in enumerate((negatives, positives)):
+        shares, edges, _ = bars.get_data()
+        assert shares @ (edges[1:] + edges[:-1]) / 2 == pytest.approx(FRAME.m[FRAME.y == class_].mean(), abs=0.013)
+
+
+def test_heatmap():
+    frame = pd.DataFrame({"y": list("aaaabbc"), "p": list("abbbbbc")})
+    matrix = evaluated(frame, {"m": {"predicted": "p"}}, "multiclass").matrices[0]
+    axes = FIGURES["heatmap"](matrix, list("abc"), STYLE)
+    assert labels(axes) == ("Predicted", "Actual") and axes.yaxis_inverted()
+    shares = metrics.confusion_matrix(frame.y, frame.p, normalize="true")
+    assert np.reshape(axes.collections[0].get_array().data, (3, 3)) == pytest.approx(np.sqrt(shares))
+
+
+@cache
+def residuals():
+    return evaluated(
+        pd.DataFrame({"y": [1.0, 2, 4], "p": [2.0, 5, 7]}), {"m": {"predicted": "p"}}, "regression"
+    ).residuals
+
+
+def test_fit():
+    axes = FIGURES["fit"](residuals()[0], residuals(), STYLE)
+    assert (labels(axes), lines(axes)[0].tolist()) == (("Actual", "Predicted"), [[1, 2], [2, 5], [4, 7]])
+
+
+def test_errors():
+    axes = FIGURES["errors"](residuals()[0], residuals(), STYLE)
+    assert (labels(axes), lines(axes)[0].tolist()) == (("Predicted", "Predicted − actual"), [[2, 1], [5, 3], [7, 3]])
+
+
+def test_histograms():
+    density, edges, _ = FIGURES["histograms"]("Error", [residuals()[0].errors], STYLES[:1]).patches[-1].get_data()
+    assert (edges[0], edges[-1]) == (1, 3)
+    assert (density * np.diff(edges))[[0, -1]] == pytest.approx([1 / 3, 2 / 3])
+
+
+POINTS = pd.DataFrame({"x": [0.0, 1, 2, 10, 12], "cluster": list("aaabb")})
+
+
+@cache
+def clustering():
+    dataset = {"target": None, "features": "x"}
+    return evaluated(POINTS, {"m": {"predicted": "cluster"}}, "clustering", dataset).clusterings[0]
+
+
+def test_silhouettes():
+    widest = [
+        area.get_paths()[0].vertices[:, 0].max() for area in FIGURES["silhouettes"](clustering(), None).collections
+    ]
+    expected = pd.Series(metrics.silhouette_samples(POINTS[["x"]], POINTS.cluster)).groupby(POINTS.cluster).max()
+    assert widest == pytest.approx(list(expected), abs=1e-4)
+
+
+def test_projection():
+    axes = FIGURES["projection"](clustering().projection)
+    assert [sorted(lines(axes, style)[0][:, 0]) for style in STYLES[:2]] == [[-5, -4, -3], [5, 7]]
+
+
+def test_critical_difference():
+    ranks = {"mean_ranks": {"a": 1.2, "b": 1.9, "c": 2.9}, "critical_difference": 0.8}
+    ranking = evalreport.results.Ranking(metric="f1", test="friedman", statistic=1, p_value=0.1, datasets=9, **ranks)
+    axes = FIGURES["critical_difference"](ranking, list("abc"), STYLES[:3])
+    assert [lines(axes, style)[1][0, 0] for style in STYLES[:3]] == [1.2, 1.9, 2.9]
+    (bar,) = (line.get_xdata() for line in axes.lines if line.get_linewidth() > 2)
+    assert list(bar) == pytest.approx([1.2, 1.9], abs=0.02)
+
+
+def test_trend():
+    days = {"2026-01-01": 0.8, "2026-01-04": 0.6}
+    points = [TrendPoint(date=day, value=value, low=None, high=None, data_changed=False) for day, value in days.items()]
+    axes = FIGURES["trend"]([Trend(dataset="d", model="m", metric="f1", points=points)], STYLES[:1], [0.7], True)
+    assert lines(axes)[0].tolist() == [[date.fromisoformat(day).toordinal(), value] for day, value in days.items()]
+    assert [0.7, 0.7] in [list(line.get_ydata()) for line in axes.lines]
+
+
+def test_every_figure_has_a_test_here():
+    assert [name for name in FIGURES if f"test_{name}" not in globals()] == []
