@@ -35,7 +35,8 @@ def workbook(folder, **sheets):
         pa.array([9.0, 7.0, 8.0]),
         pa.array(["9", " 7", "8.0"]).dictionary_encode(),
         pa.array([b"9", b"7", b"8"]),
-        pa.array(["9", "7", "8"], pa.string_view()),
+        # Arrow 16 cannot write views.
+        pa.array(["9", "7", "8"], pa.string_view() if hasattr(pa, "uuid") else pa.string()),
         pa.array([Decimal("9.00"), Decimal("7.00"), Decimal("8.00")]),
     ],
 )

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import pytest
@@ -7,7 +6,6 @@ from sklearn import metrics as sk
 
 from evalreport.metrics import every_metric
 from evalreport.tasks import TASKS
-from evalreport.tasks.task import Task
 from tests.metrics.oracles import expected
 from tests.samples import random_sample, value
 
@@ -15,7 +13,7 @@ from tests.samples import random_sample, value
 NUMBERS = {"top_k_accuracy": 2, "precision_at_k": 17, "recall_at_k": 17, "recall_at_fpr": 0.1}
 CASES = [
     pytest.param(task, metric, id=f"{task}-{metric.name}")
-    for task in get_args(Task)
+    for task in TASKS
     for metric in (replace(m, number=NUMBERS.get(m.declared.name, m.number)) for m in every_metric(TASKS[task].metrics))
 ]
 
