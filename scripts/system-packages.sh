@@ -6,6 +6,7 @@ set -eu
 packages="libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-inter"
 if [ "$1" = test ]; then
     packages="$packages fonts-noto-cjk poppler-utils git"
+    ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || packages="$packages postgresql"
     # Ubuntu's Chromium is a snap, which dpkg does not list.
     command -v chromium >/dev/null || command -v chromium-browser >/dev/null || packages="$packages chromium"
 fi

@@ -51,8 +51,8 @@ function makeExplorer(explorer) {
   const [choice, slider] = explorer.querySelectorAll("select, input");
   const count = new Intl.NumberFormat("en", { maximumFractionDigits: 2, signDisplay: "negative" });
   const model = () => models[choice.selectedIndex];
-  // Stops run from the highest threshold down, and the slider from the lowest up.
-  const mirrored = (position) => model().thresholds.length - 1 - position;
+  // Stops run from the strictest threshold on, and the slider from the lowest up.
+  const mirrored = (position) => (model().below ? position : model().thresholds.length - 1 - position);
 
   function at(stop) {
     const { positives, negatives } = model();
@@ -74,7 +74,7 @@ function makeExplorer(explorer) {
     const stop = mirrored(slider.valueAsNumber);
     const point = at(stop);
     const threshold = String((model().printed ?? model().thresholds)[stop]);
-    show("threshold", `≥ ${threshold}`);
+    show("threshold", `${model().below ? "<" : "≥"} ${threshold}`);
     slider.setAttribute("aria-valuetext", threshold);
     for (const [name, value] of Object.entries(point.counts)) show(name, count.format(value));
     for (const [name, value] of Object.entries(point.rates)) show(name, value.toFixed(3));
@@ -93,7 +93,7 @@ function makeExplorer(explorer) {
     explorer.querySelector(".roc .curve").setAttribute("d", `M0 100L${points.map(({ roc }) => roc).join(" ")}`);
     explorer.style.setProperty("--model", colour);
     slider.max = thresholds.length - 1;
-    slider.value = mirrored(Math.max(0, thresholds.findLastIndex((threshold) => threshold >= start)));
+    slider.value = Math.min(slider.max, thresholds.filter((threshold) => threshold < start).length);
     move();
   }
 

@@ -62,3 +62,8 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def portable_path(path: Path, start: Path) -> str:
+    """Relative to `start`, unless the two lie on different Windows drives."""
+    return Path(os.path.relpath(path, start) if path.drive == start.drive else path).as_posix()

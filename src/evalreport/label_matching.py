@@ -7,6 +7,8 @@ from decimal import Decimal
 
 from evalreport.sample import INVALID
 
+BLANK = "(blank)"
+
 PLACEHOLDER = "{class}"
 
 

@@ -134,7 +134,7 @@ class Band(Record):
 
 
 class Stops(Record):
-    """Observed scores, highest first, with the exact (weighted) counts of the rows at or above each."""
+    """Observed scores, the strictest first, with the exact (weighted) counts of the rows that each flags."""
 
     thresholds: list[float]
     # Shorter numbers that flag the same rows.
@@ -167,6 +167,8 @@ class Curve(Record):
     # The share of positives: the precision of guessing.
     chance: float
     stops: Stops | None = None
+    # Whether rows below a threshold are flagged, and not those at or above it.
+    flags_below: bool = False
 
 
 class OperatingPoint(Record):
@@ -180,6 +182,8 @@ class OperatingPoint(Record):
     threshold: float | None
     # A shorter number that flags the same rows.
     printed_threshold: float | None = None
+    # Whether rows below the threshold are flagged, and not those at or above it.
+    flags_below: bool = False
     # For `cost`: how many false positives one false negative is worth.
     cost_ratio: float | None = None
     tp: float
@@ -231,6 +235,8 @@ class InputFile(Record):
     path: str
     sha256: str
     rows: int
+    sheet: str | None = None
+    query: str | None = None
 
 
 class LeftOut(Record):
@@ -262,7 +268,14 @@ class SliceSize(Record):
     positives: int | None = None
 
 
-class DatasetSummary(Record):
+class Relabelling(Record):
+    """What was done to a file's labels."""
+
+    extract: str | None = None
+    map: dict[str, str] = {}
+
+
+class DatasetSummary(Relabelling):
     name: str
     rows: RowAccount
     # Changes when the dataset's file does.
@@ -272,6 +285,7 @@ class DatasetSummary(Record):
     # Distinct rows in each class.
     class_rows: list[int]
     positive: str | None
+    average_over: list[str] | None = None
     weighted: bool
     groups: int | None
     slices: list[SliceSize]
@@ -287,7 +301,7 @@ class DatasetSummary(Record):
     roc_auc_error_bound: float | None = None
 
 
-class ModelSummary(Record):
+class ModelSummary(Relabelling):
     name: str
     estimator: str | None = None
 

@@ -43,9 +43,17 @@ class Outline:
     splits: tuple[tuple[str, ...], ...] = ()
     weighted: bool = False
     grouped: bool = False
+    # The positions of the classes that averages run over; None for all.
+    average_over: tuple[int, ...] | None = None
     # As the task declares them.
     has_positive: bool = False
     label_sets: bool = False
+
+    @property
+    def averaged(self) -> Mask:
+        """For each class, whether averages run over it."""
+        classes = np.arange(len(self.classes))
+        return np.isin(classes, classes if self.average_over is None else self.average_over)
 
     @property
     def split_names(self) -> list[str]:
@@ -66,8 +74,10 @@ class Predictions:
     # Binary: the positive class's, one per row. Otherwise rows by classes.
     probability: Values | None = None
     score: Values | None = None
-    # The threshold that made `predicted`, if one did.
+    # Binary: the threshold that made `predicted`, if one did.
     threshold: float | None = None
+    # The file's scores point to the negative class, so `score` holds them negated. Thresholds are in the file's units.
+    flags_below: bool = False
     # Clustering: the name of each cluster code.
     clusters: tuple[str, ...] = ()
     # Multilabel: the rows whose list held a label that is no class, or a blank counted as wrong.

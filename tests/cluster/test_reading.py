@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import evalreport
 from evalreport.cluster.connection import connect
 from evalreport.cluster.loader import PARTITION_SIZE, open_dataset
 from evalreport.errors import Refusal
@@ -15,7 +16,7 @@ from evalreport.loading.dataset import load_dataset
 from evalreport.preflight import load_spec
 from evalreport.progress import silent
 from evalreport.tallies.rows import in_slice
-from tests.cluster.files import save, scores_for, shuffled, spec_of, truth_of
+from tests.cluster.files import assert_same, save, scores_for, shuffled, spec_of, truth_of
 
 
 @pytest.fixture(scope="module")
@@ -151,3 +152,20 @@ def test_a_model_without_a_split_is_not_hidden_by_dropping(workers, tmp_path, tr
     spec = one_model(tmp_path, truth, given, missing="drop", validation={"split": "draw"})
     spec["models"]["n"] = {"path": save(given[given["draw"] < 2], tmp_path / "n.csv"), "probability": "p"}
     assert "has no split '2'" in same_refusal(workers, spec)
+
+
+def test_a_long_file_of_nested_answers(workers, tmp_path, truth, given):
+    lines = pd.concat([given.assign(model="m"), given.assign(model="other", p=0.5)])
+    lines = lines.assign(out=[{"p": [1 - p, p], "text": f"Answer: LABEL_{int(p > 0.4)}"} for p in lines.pop("p")])
+    lines.to_json(tmp_path / "m.jsonl", orient="records", lines=True)
+    model = {"path": str(tmp_path / "m.jsonl"), "where": {"model": "m"}, "probability": "out.p"}
+    model |= {"predicted": "out.text", "extract": r"Answer: (\w+)", "map": {"LABEL_0": "0", "LABEL_1": "1"}}
+    assert_same_rows(workers, spec_of(save(truth, tmp_path / "t.csv", 2), {"m": model}, slices=["(file)"]))
+
+
+def test_json_parts_and_a_score_that_points_the_other_way(workers, tmp_path, truth, given):
+    for at, part in enumerate((given[:200], given[200:])):
+        part.to_json(tmp_path / f"m{at}.json", orient="records")
+    model = {"path": str(tmp_path / "m*.json"), "score": "p", "higher_means": "0", "threshold": 0.4}
+    spec = spec_of(save(truth, tmp_path / "t.csv", 2), {"m": model})
+    assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))

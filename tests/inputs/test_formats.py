@@ -85,7 +85,7 @@ def test_a_float32_on_the_threshold_is_positive(folder):
     [
         ({"s": [0.5, None]}, "d.parquet, row 2: Column 's' is blank"),
         ({"s": [0.5, float("nan")]}, "d.parquet, row 2: Column 's' is blank"),
-        ({"s": [[0.1, 0.9], [0.2, 0.8]]}, "lists or records"),
+        ({"id": [[1, 2], [3, 4]]}, "lists or records"),
         ({"id": [1.0, 9.1e18]}, "kept all its digits"),
         ({"id": np.float32([1, 2**24])}, "kept all its digits"),
         ({"id": [b"\xff", b"a"]}, "d.parquet"),

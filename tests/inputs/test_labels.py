@@ -171,7 +171,7 @@ def test_label_lists_where_a_row_of_blanks_is_a_row(folder):
             [[0, 1], [0, 0], [0, 0]],
         )
         assert loaded.sample.predictions["m"].invalid.tolist() == [True, False, False]
-    assert "a printed list" in folder.refusal("y,p\n\"['a', 'b']\",a\n", **keys)
+    assert folder.load("y,p\n\"['a', 'b']\",a\n", **keys).sample.target.tolist() == [[1, 1]]
 
 
 @pytest.mark.parametrize("name", ["d.parquet", "d.jsonl"])

@@ -145,8 +145,8 @@ def test_parts_split_by_id_assemble_to_the_whole(folder):
     spec = folder.spec(
         TRUTH, SCORES, task="multiclass", dataset=BY_ID, model={"probability": "p_{class}"}, slices=["g"]
     )
-    truth = read_source("d.csv", folder.path, spec.datasets["d"], wanted_of_dataset(spec, "d"), "d")
-    scores = read_source("m.csv", folder.path, spec.models["m"], wanted_of_model(spec, "d", spec.models["m"]), "m")
+    truth = read_source("d.csv", spec.origin, spec.datasets["d"], wanted_of_dataset(spec, "d"), "d")
+    scores = read_source("m.csv", spec.origin, spec.models["m"], wanted_of_model(spec, "d", spec.models["m"]), "m")
     findings = Findings("d", partial=True)
 
     def parts(table):

@@ -5,21 +5,31 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from evalreport.errors import Failure
+from evalreport.inputs.files import remote
 from tests.inputs.folder import SCORED, probability
 
 FILES = {"/d.csv.gz": gzip.compress(b"y,s\n1,0.5\n0,0.25\n"), "/bad.csv": b"y,s\n1,0.5\n0,oops\n"}
 LOGIN = "Basic " + base64.b64encode(b"ann:hunter2").decode()
 
 
+SIGNATURE = "X-Amz-Credential=a%2Fb%2F%7Ec&X-Amz-Signature=d%2Be%3D&star=*"
+# What goes wrong with each of the next requests.
+MISHAPS = []
+
+
 class Guarded(BaseHTTPRequestHandler):
     def do_GET(self):
         path, _, query = self.path.partition("?")
-        allowed = query == "token=hunter2" or self.headers["Authorization"] == LOGIN
+        allowed = query in ("token=hunter2", SIGNATURE) or self.headers["Authorization"] == LOGIN
         body = FILES.get(path, b"") if allowed else b""
-        self.send_response(200 if body else 404 if allowed else 403)
+        mishap = MISHAPS.pop(0) if MISHAPS else None
+        self.send_response(503 if mishap == "busy" else 200 if body else 404 if allowed else 403)
         self.send_header("Content-Length", str(len(body)))
+        if mishap == "encoded":
+            self.send_header("Content-Encoding", "gzip")
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(body[:9] if mishap == "cut" else body)
 
     def log_message(self, *_):
         pass
@@ -28,6 +38,8 @@ class Guarded(BaseHTTPRequestHandler):
 @pytest.fixture
 def host(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(remote, "RETRY_PAUSES", (0, 0, 0))
+    MISHAPS.clear()
     with ThreadingHTTPServer(("127.0.0.1", 0), Guarded) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield f"127.0.0.1:{server.server_port}"
@@ -64,3 +76,18 @@ def test_refusals_hold_no_credentials(folder, host, url, says):
 
 def test_an_absent_object_is_not_blamed_on_the_specs_folder(folder):
     assert "No file is there. Check the address." in folder.refusal(dataset={"path": "memory://none.csv"}, model=SCORED)
+
+
+@pytest.mark.parametrize("mishaps", [[], ["encoded"], ["busy", "cut", "busy"]])
+def test_a_signed_url_is_sent_as_given_and_tried_again(folder, host, mishaps):
+    MISHAPS.extend(mishaps)
+    loaded = folder.load(dataset={"path": f"http://{host}/d.csv.gz?{SIGNATURE}"}, model=SCORED)
+    assert probability(loaded) == [0.5, 0.25]
+
+
+@pytest.mark.parametrize("mishap", ["busy", "cut"])
+def test_a_server_that_stays_down_is_no_fault_of_the_spec(folder, host, mishap):
+    MISHAPS.extend([mishap] * 9)
+    with pytest.raises(Failure, match="Try again later") as raised:
+        folder.load(dataset={"path": f"http://{host}/d.csv.gz?token=hunter2"}, model=SCORED)
+    assert "hunter2" not in str(raised.value)

@@ -18,23 +18,26 @@ def test_the_faults_of_every_file_come_at_once(folder):
         "m.csv, line 5: The id '9' is not in d.csv. To leave out predictions that have no target, set `missing: drop`.",
         "m.csv, line 3: Column 's' holds 'high', which is not a number. "
         "Correct the value, or leave it blank and set `missing: drop`.",
-        "m.csv, line 4: Column 's' is blank. To leave such rows out, set `missing: drop`.",
+        "m.csv, line 4: Column 's' is blank. "
+        "`missing: drop` leaves such rows out, which flatters a model that fails on the hard ones.",
         "m.csv, line 2: Column 's' holds '2.5', but a probability lies between 0 and 1. "
         "For margins, logits or percentages, name the column under `score`.",
         "n.csv, line 1: There is no column 'score'. Did you mean 'scor'? The columns are 'id' and 'scor'.",
         "o.csv, line 4: The id '1' is repeated (first at line 2). Keep one row for each id, or list in `id` all the "
         "columns that tell rows apart. If each belongs to another split, name that column in `validation.split`.",
         "mm.csv: There is no such file. Did you mean 'm.csv'?",
-        "d.csv, line 5: The id '4' has no prediction in m.csv. To leave such rows out, set `missing: drop`.",
+        "d.csv, line 5: The id '4' has no prediction in m.csv. "
+        "`missing: drop` leaves such rows out, which flatters a model that fails on the hard ones.",
     ]
 
 
 def test_the_first_few_of_a_kind_with_a_count(folder):
-    assert folder.refusal("y,p\nno,no\n" + "yes,yess\n" * 1003).splitlines() == [
+    assert folder.refusal("y,p\nno,no\n" + "yes,yess\n" * 1003 + "no,no\n" * 9000).splitlines() == [
         "d.csv, line 3: Column 'p' holds 'yess', but the classes are 'no' and 'yes'. Did you mean 'yes'?",
         "d.csv, line 4: Column 'p' holds 'yess', but the classes are 'no' and 'yes'. Did you mean 'yes'?",
         "d.csv, line 5: Column 'p' holds 'yess', but the classes are 'no' and 'yes'. Did you mean 'yes'? "
-        "1,000 more rows are like this. Correct it, or set `invalid: wrong` to count it as an error.",
+        "1,000 more rows are like this. "
+        "Rename it with `map`, pick it out with `extract`, or set `invalid: wrong` to count it as an error.",
     ]
 
 

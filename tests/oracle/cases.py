@@ -54,6 +54,8 @@ def draw_case(seed):
         )
         for model in MODELS
     }
+    if seed % 3 == 0:
+        spec["models"] = _in_one_long_file(spec["models"])
     kept = ~lines.id.isin([*blank, *lost])
     if task == "multiclass":
         spec["classes"] = classes
@@ -112,3 +114,8 @@ def _model(task, classes, lines, model):
         return {"path": frame.assign(p=values), "predicted" if task == "regression" else "probability": "p"}
     columns = {f"p_{name}": values[:, at] for at, name in enumerate(classes)}
     return {"path": frame.assign(**columns), "probability": "p_{class}"}
+
+
+def _in_one_long_file(models):
+    lines = pd.concat([model["path"].assign(model=name) for name, model in models.items()], ignore_index=True)
+    return {name: model | {"path": lines, "where": {"model": name}} for name, model in models.items()}

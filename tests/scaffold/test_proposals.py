@@ -45,7 +45,7 @@ def test_a_truth_file_among_prediction_files(propose, tmp_path):
 @pytest.mark.parametrize(
     ("text", "task", "target", "models"),
     [
-        ("y,a,b\n1,1,0\n0,0,0\n", "binary", "y", [{"predicted": "a"}, {"predicted": "b"}]),
+        ("y,a,b\n1,1,1\n0,0,0\n1,1,0\n0,0,0\n1,1,1\n", "binary", "y", [{"predicted": "a"}, {"predicted": "b"}]),
         ("y,prob_neg,prob_pos\n1,0.2,0.8\n0,0.7,0.3\n", "binary", "y", [{"probability": "prob_pos"}]),
         (
             "y,p_no_text,p_all\n1,0.6,0.8\n0,0.3,0.3\n",

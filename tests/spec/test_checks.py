@@ -16,7 +16,6 @@ LABELS = "predicted: p"
         (small("regression"), "`models.m.probability` does not apply"),
         (small("clustering", "weight: w", LABELS), "`datasets.d.weight` does not apply"),
         (small("clustering", model=LABELS).replace("target: y,", ""), "neither `target` nor `features`"),
-        (small("multiclass"), "needs one per class"),
         (small("multiclass", model="probability: {a: p, b: p}"), "gives 'p' to 2 classes"),
         (small("multiclass", model='score: "s_{class}", threshold: 0'), "`models.m.threshold` does not apply"),
         (small(model='predicted: "{class}"'), "only a multilabel task"),

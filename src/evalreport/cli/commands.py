@@ -94,13 +94,18 @@ def validate(spec: SpecFile, var: Variables = None, allow_code: AllowCode = Fals
 def init(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="The truth file, then any prediction files.")],
     out: Annotated[Path, Option(metavar="FILE", help="The spec to write.")] = Path("spec.yaml"),
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The text files' encoding, such as gbk.")] = None,
+    target: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="The column of true values. Multilabel: may be repeated.")
+    ] = None,
+    task: Annotated[str | None, Option("--task", metavar="TASK", help="The task, in place of a guess.")] = None,
     debug: Debug = False,
 ) -> None:
     """Read your files and write a commented spec that runs."""
     from evalreport.files import write_whole
     from evalreport.scaffold import propose_spec
 
-    text = propose_spec(files, out.parent)
+    text = propose_spec(files, out.parent, encoding, target or (), task)
     if os.path.lexists(out):
         raise Refusal(Problem(f"{out} is there already.", "Move it, or name another file with --out."))
     write_whole(out, text.encode())

@@ -46,6 +46,8 @@ def _obstacles(spec: Spec) -> Iterator[tuple[KeyPath, str, str]]:
         )
     if spec.validation.plan:
         yield ("validation", "plan"), "Checking predictions against a `plan`", "Select the test rows with `where`"
+    for kind, parts in (("datasets", spec.datasets), ("models", spec.models)):
+        yield from (((kind, name, "sql"), "`sql`", "Export the rows as Parquet") for name in parts if parts[name].sql)
     for name, dataset in spec.datasets.items():
         sources: list[tuple[KeyPath, Source]] = [(("datasets", name), dataset.path)]
         for key, model in spec.models.items():

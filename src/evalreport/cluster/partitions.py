@@ -106,7 +106,7 @@ def take_census(partition: Partition) -> Census:
     """Faulty rows are passed over here, since assembly meets them again."""
     spec, name, trial = partition.spec, partition.name, Findings(partition.name, partial=True, quiet=True)
     selection, tables = partition.select(trial), partial(partition.table, "predictions")
-    found = with_predicted_labels(spec, survey(spec, name, selection.table, trial), selection.table, tables)
+    found = with_predicted_labels(spec, name, survey(spec, name, selection.table, trial), selection.table, tables)
     splits = {model: _splits(partition, model, selection) for model in file_models(spec)}
     found = replace(found, splits=frozenset().union(*splits.values()))
     return Census(found, selection.file_lines, len(selection), splits)
@@ -118,7 +118,9 @@ def _splits(partition: Partition, model: str, selection: Selection) -> frozenset
     if spec.validation.split:
         with trial.collecting():
             table = partition.table("predictions", model)
-            names = join(spec, partition.name, spec.models[model], table, selection, trial).splits.values
+            names = join(
+                spec, partition.name, spec.for_dataset(model, partition.name), table, selection, trial
+            ).splits.values
     return frozenset(filter(all, names))
 
 

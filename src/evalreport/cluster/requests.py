@@ -25,7 +25,8 @@ def _requests(spec: Spec, name: str) -> Iterator[tuple[SourceKey, Request]]:
     dataset = spec.datasets[name]
     yield DATASET, Request(dataset.path, dataset, wanted_of_dataset(spec, name), dataset.id)
     for role in ("predictions", "apparent"):
-        for key, model in file_models(spec).items():
+        for key in file_models(spec):
+            model = spec.for_dataset(key, name)
             if (path := model.source(name) if role == "predictions" else model.apparent_source(name)) is not None:
                 wanted = wanted_of_model(spec, name, model, spec.classes or ())
                 yield (role, key), Request(path, model, wanted, model.id or dataset.id)
@@ -35,7 +36,12 @@ def input_files(name: str, sources: Mapping[SourceKey, Scattered]) -> tuple[Inpu
     return tuple(
         InputFile.model_validate(
             {"role": role, "dataset": name, "model": model}
-            | {"path": source.head.name, "sha256": source.head.sha256, "rows": sum(source.rows)}
+            | {
+                "path": source.head.name,
+                "sha256": source.head.sha256,
+                "rows": sum(source.rows),
+                "sheet": source.head.sheet,
+            }
         )
         for (role, model), source in sources.items()
     )

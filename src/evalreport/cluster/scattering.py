@@ -14,8 +14,9 @@ from evalreport.cluster.workers import Workers
 from evalreport.errors import Problem, Refusal
 from evalreport.inputs.columns.ids import read_ids
 from evalreport.inputs.files.listing import find_parts
-from evalreport.inputs.files.parts import PARQUET, Part, is_url, shown_name
-from evalreport.inputs.files.reading import concatenate, read_part
+from evalreport.inputs.files.parts import PARQUET, Part, shown_name
+from evalreport.inputs.files.reading import as_one_source, read_part
+from evalreport.inputs.files.remote import is_url
 from evalreport.inputs.files.wanted import Wanted
 from evalreport.inputs.findings import SHOWN, Findings
 from evalreport.inputs.table import FileSpan, Table
@@ -82,7 +83,7 @@ def read_scattered(workers: Workers, request: Request, folder: Path, piece_size:
     heads = {at: receipt.head for at, receipt in enumerate(found) if receipt.head is not None}
     by_file = [_rejoined(list(same)) for _, same in groupby(heads.values(), key=lambda head: head.name)]
     return Scattered(
-        head=concatenate(by_file, name),
+        head=as_one_source(by_file, name),
         pieces=[futures[at] for at in heads],
         rows=[head.files[0].rows for head in heads.values()],
         size=sum(receipt.size for receipt in found),

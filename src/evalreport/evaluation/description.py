@@ -7,6 +7,7 @@ from evalreport.inference.estimates import Design
 from evalreport.loading.dataset import LoadedDataset
 from evalreport.results import DatasetSummary, Slice, SliceSize
 from evalreport.sample import Codes, Outline, Sample, not_none
+from evalreport.spec.model import Spec
 from evalreport.tallies.rows import Rows, once_each
 
 
@@ -38,12 +39,15 @@ def _slice_counts(rows: Rows, index: int) -> list[list[int]]:
 
 
 def describe(
-    name: str, opened: LoadedDataset, design: Design, split_rows: Rows | None, slices: list[SliceSize]
+    spec: Spec, name: str, opened: LoadedDataset, design: Design, split_rows: Rows | None, slices: list[SliceSize]
 ) -> DatasetSummary:
     rows, outline, resamples = opened.rows, opened.rows.outline, design.resamples
     groups = rows.groups() if outline.grouped else None
     return DatasetSummary(
         name=name,
+        extract=spec.datasets[name].extract,
+        map=spec.datasets[name].map,
+        average_over=[outline.classes[at] for at in outline.average_over] if outline.average_over else None,
         rows=opened.account,
         fingerprint=opened.fingerprint,
         classes=list(outline.classes),

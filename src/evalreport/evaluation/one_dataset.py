@@ -79,7 +79,7 @@ def evaluate_dataset(
         for value, size in enumerate(values)
     ]
     found = _gathered(partial(_overall, job, split_rows), slices, partial(progress, f"Evaluating {name}"))
-    summary = describe(name, loaded, job.design, split_rows, list(chain.from_iterable(sizes)))
+    summary = describe(spec, name, loaded, job.design, split_rows, list(chain.from_iterable(sizes)))
     for size in vanished_slices(spec, name, summary.slices, past[-1:]):
         no_rows = where(rows, lambda sample: np.zeros(len(sample), bool))
         found += job.gates(no_rows, size, job.assess(no_rows, []))

@@ -90,7 +90,10 @@ def _assemble(spec: Spec, metrics: Sequence[Metric], records: Sequence[Record]) 
         tables[names[type(record)]].append(record)
     invalid = any(record.metric == "invalid_rate" for record in tables["metrics"])
     tables["glossary"] += glossary(spec, [*metrics, *([metric_named(spec, "invalid_rate")] if invalid else [])])
-    tables["models"] = [ModelSummary(name=name, estimator=model.estimator) for name, model in spec.models.items()]
+    tables["models"] = [
+        ModelSummary(name=name, estimator=model.estimator, extract=model.extract, map=model.map)
+        for name, model in spec.models.items()
+    ]
     return AllResults(
         title=spec.title,
         date=spec.origin.variables["today"],

@@ -66,7 +66,7 @@ def _about_model(rows: Rows, model: str, given: set[Need], metrics: Sequence[Met
             "If they are labels, name the column under `predicted`."
         )
         yield "hard_probabilities", message
-    absent = np.flatnonzero((labels.actual == 0) & (labels.predicted > 0)).tolist() if labels else []
+    absent = np.flatnonzero((labels.actual == 0) & labels.averaged & (labels.predicted > 0)).tolist() if labels else []
     if absent and any(metric.average for metric in metrics):
         message = phrase(
             "{model} predicts {classes}, which no row has. Macro and weighted averages leave such a class out, and "

@@ -55,8 +55,8 @@ def _value(metric: Metric, labels: Labels) -> Values:
     if metric.average is None:
         return metric(_own_tally(metric, labels))
     if metric.average == "micro":
-        return metric(labels.confusion.pooled())
-    return over_classes(metric(labels.confusion), class_weights(metric.average, labels.actual, labels.actual > 0))
+        return metric(labels.confusion.pooled(labels.averaged))
+    return over_classes(metric(labels.confusion), class_weights(metric.average, labels.actual, labels.in_macro))
 
 
 def _class_values(metric: Metric, classes: Codes, labels: Labels) -> Values:
@@ -69,12 +69,14 @@ def _overall(metric: Metric, stack: Values, labels: Labels, names: Sequence[str]
         return replace(measured(stack, partial(metric.why_undefined, tally)), tally=tally)
     if metric.average == "micro":
         return measured(stack, partial(metric.why_undefined, labels))
-    occurs = labels.actual > 0
+    occurs = labels.in_macro
     undefined = np.isnan(metric(labels.confusion)) & occurs
     note = joined_notes(
         about_classes(undefined, names, COUNTED_AS_ZERO),
         about_classes(
-            ~occurs & (labels.predicted > 0), names, phrase("leaves out {classes}, predicted but not in the targets")
+            ~occurs & labels.averaged & (labels.predicted > 0),
+            names,
+            phrase("leaves out {classes}, predicted but not in the targets"),
         ),
     )
     return measured(stack, lambda: metric.why_undefined(labels) if occurs.any() else phrase("no row has a label"), note)

@@ -57,8 +57,11 @@ def measure_rankings(
         by_class[class_] = _rank(rows, scores, rows.ranking(scores).compact(), bare, resamples)
     for metric, classes in per_class.items():
         found |= {Quantity(metric, class_): by_class[class_].measured(metric) for class_ in classes}
+    chosen = np.flatnonzero(rows.outline.averaged).tolist()
     for metric in averaged:
-        found[Quantity(metric)] = _average(metric, list(by_class.values()), rows.outline.classes)
+        found[Quantity(metric)] = _average(
+            metric, [by_class[at] for at in chosen], [rows.outline.classes[at] for at in chosen]
+        )
     return found
 
 

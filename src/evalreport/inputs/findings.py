@@ -85,3 +85,9 @@ def quoted(value: str) -> str:
 
 def listed(values: Sequence[str], most: int = 8) -> str:
     return series(map(quoted, values), most)
+
+
+def missing_remedy(may_be_wrong: bool) -> str:
+    """For a row with no prediction."""
+    wrong = "To count it as an error, set `missing: {predictions: wrong}`. " * may_be_wrong
+    return f"{wrong}`missing: drop` leaves such rows out, which flatters a model that fails on the hard ones."

@@ -28,6 +28,8 @@ class Header:
     named: Mapping[str, str]
     # The columns that fit a {class} pattern, or all others where all were asked for.
     matched: tuple[str, ...] = ()
+    # For a JSON part, which may leave out a column of nulls: the required columns that it lacks, and were filled in.
+    omitted: frozenset[str] | None = None
 
     @property
     def read(self) -> tuple[str, ...]:
@@ -48,6 +50,7 @@ class Table:
     # The spec's `decimal`, and what parts the fields of delimited text.
     decimal: str | None = None
     separator: str | None = None
+    sheet: str | None = None
     # The rows of `columns` that this table holds, if not all. Taking them late spares a copy of a wide table.
     picked: Codes | None = None
 

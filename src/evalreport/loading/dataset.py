@@ -16,6 +16,8 @@ from evalreport.inputs.columns.text import read_labels
 from evalreport.inputs.findings import Findings
 from evalreport.inputs.table import Table
 from evalreport.loading.joining.assembly import Assembled, Tables, assemble
+from evalreport.loading.joining.matching import own_lines
+from evalreport.loading.joining.model_rows import with_own_labels
 from evalreport.loading.notices import check_whole_dataset
 from evalreport.loading.outline import Survey, decide_outline, survey
 from evalreport.loading.plan_file import Plan
@@ -121,19 +123,23 @@ def assemble_files(spec: Spec, name: str, sources: Sources, findings: Findings) 
 
 def _outline(spec: Spec, name: str, selection: Selection, sources: Sources, findings: Findings) -> Outline:
     found = survey(spec, name, selection.table, findings)
-    return decide_outline(spec, name, with_predicted_labels(spec, found, selection.table, sources.model), findings)
+    return decide_outline(
+        spec, name, with_predicted_labels(spec, name, found, selection.table, sources.model), findings
+    )
 
 
-def with_predicted_labels(spec: Spec, found: Survey, dataset: Table, tables: Tables) -> Survey:
-    if not spec.classes and task_of(spec).reading.needs_predicted_labels(spec, found.targets):
-        predicted: Counter[str] = Counter()
-        for model, columns in file_models(spec).items():
-            if isinstance(columns.predicted, str):
-                table = tables(model)
-                predicted.update(read_labels(dataset if table is None else table, columns.predicted).counts())
-        del predicted[""]
-        found = replace(found, predicted=predicted)
-    return found
+def with_predicted_labels(spec: Spec, name: str, found: Survey, dataset: Table, tables: Tables) -> Survey:
+    if spec.classes or not task_of(spec).reading.needs_predicted_labels(spec, found.targets):
+        return found
+    predicted: Counter[str] = Counter()
+    for model, columns in file_models(spec).items():
+        if isinstance(columns.predicted, str):
+            table = tables(model)
+            table = dataset if table is None else own_lines(table, columns, Findings(name, partial=True, quiet=True))
+            table = with_own_labels(table, columns, spec.datasets[name], ())
+            predicted.update(read_labels(table, columns.predicted).counts())
+    del predicted[""]
+    return replace(found, predicted=predicted)
 
 
 def occupancy(sample: Sample) -> tuple[Codes, ...]:

@@ -74,7 +74,10 @@ def _check_labels(labels: Mapping[str, tuple[str, LabelCounts]], outline: Outlin
         commonest = [label for label, _ in counts.invalid.most_common()]
         if commonest and not counts.valid:
             fault = f"No prediction of {quoted(model)} is a class: it has {listed(commonest, 5)}"
-            remedy = "Save the classes' own names; or, if these are classes that no row has, list all in `classes`."
+            remedy = (
+                "Rename them with `map`, or pick the label out of longer text with `extract`. "
+                "If these are classes that no row has, list all in `classes`."
+            )
             findings.problems.append(Problem(f"{fault}, and the classes are {listed(outline.classes)}.", remedy, file))
         elif commonest:
             message = plural(

@@ -3,17 +3,18 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from evalreport.errors import Problem, Refusal
+from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.inputs.columns.class_names import Seen, column_classes
+from evalreport.inputs.columns.lists import is_list, printed_lists
 from evalreport.inputs.columns.numbers import is_blank_text
 from evalreport.inputs.columns.slicing import decide_slicing, read_slices
-from evalreport.inputs.columns.text import is_list, read_labels
+from evalreport.inputs.columns.text import read_labels
 from evalreport.inputs.findings import Findings, listed, quoted
 from evalreport.inputs.table import Table
-from evalreport.label_matching import is_number, naturally_by_column
+from evalreport.label_matching import Matcher, is_number, naturally_by_column
 from evalreport.loading.wanted_columns import file_models
 from evalreport.messages import phrase, plural
-from evalreport.sample import Outline
+from evalreport.sample import INVALID, Outline
 from evalreport.spec.model import Dataset, Spec
 from evalreport.tasks import task_of
 
@@ -47,7 +48,7 @@ class Survey:
 def survey(spec: Spec, name: str, table: Table, findings: Findings) -> Survey:
     """Survey the lines that `where` keeps."""
     dataset, read = spec.datasets[name], task_of(spec).reading.labels
-    labels = read(table, dataset, findings) if read and isinstance(dataset.target, str) else None
+    labels = read(spec, table, dataset, findings) if read and isinstance(dataset.target, str) else None
     targets = Counter(labels.counts() if labels else {})
     del targets[""]
     slices = tuple(frozenset(read_slices(table, by, findings).values) for by in spec.slices)
@@ -56,6 +57,8 @@ def survey(spec: Spec, name: str, table: Table, findings: Findings) -> Survey:
 
 def _has_separator(table: Table, dataset: Dataset) -> bool:
     if not (dataset.label_separator and isinstance(dataset.target, str)) or is_list(table[dataset.target]):
+        return True
+    if printed_lists(table[dataset.target]) is not None:
         return True
     return any(dataset.label_separator in text for text in read_labels(table, dataset.target).counts())
 
@@ -94,9 +97,21 @@ def decide_outline(spec: Spec, name: str, found: Survey, findings: Findings) -> 
         splits=naturally_by_column(found.splits),
         weighted=dataset.weight is not None,
         grouped=dataset.group is not None,
+        average_over=_average_over(spec, classes),
         has_positive=task_of(spec).has_positive,
         label_sets=task_of(spec).label_sets,
     )
+
+
+def _average_over(spec: Spec, classes: tuple[str, ...]) -> tuple[int, ...] | None:
+    if spec.average_over is None:
+        return None
+    match = Matcher(classes)
+    if unknown := [label for label in spec.average_over if match(label) == INVALID]:
+        message = f"`average_over` lists {listed(unknown)}, but the classes are {listed(classes)}."
+        remedy = did_you_mean(unknown[0], classes) or "If no row has it, list all the classes under `classes`."
+        raise Refusal(spec.origin.problem(("average_over",), message, remedy))
+    return tuple(sorted(set(map(match, spec.average_over))))
 
 
 def _mention_blank_lookalikes(spec: Spec, classes: tuple[str, ...], found: Survey, findings: Findings) -> None:

@@ -62,7 +62,7 @@ def read_plan(spec: Spec, name: str) -> Plan | None:
         raise Refusal(Problem("There is no such plan.", "Write it with `evalreport split`.", shown_name(path)))
     columns, findings = plan_id_columns(spec.datasets[name]), Findings(name)
     wanted = Wanted((*columns, "repeat", "fold", "role"), optional=("count",))
-    table = read_source(path, spec.origin.folder, FileOptions(), wanted, name)
+    table = read_source(path, spec.origin, FileOptions(), wanted, name)
     ids, roles = read_ids(table, columns, findings), read_labels(table, "role")
     findings.refuse_rows(table, ids.blank, lambda _: "The id is blank.", "Write the plan again.")
     unknown = roles.map(lambda role: role.casefold() not in ("train", "test"), bool)

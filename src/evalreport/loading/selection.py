@@ -8,16 +8,18 @@ from typing import NoReturn
 
 import numpy as np
 
-from evalreport.errors import Problem, Refusal, did_you_mean
+from evalreport.errors import Problem, Refusal
 from evalreport.inputs.arrays import first_places
 from evalreport.inputs.columns.ids import Ids, joined, read_ids
+from evalreport.inputs.columns.lists import is_list
 from evalreport.inputs.columns.numbers import read_numbers
-from evalreport.inputs.columns.text import is_list, read_labels
-from evalreport.inputs.columns.where import describe_rule, kept_by_where
+from evalreport.inputs.columns.relabelling import relabelled
+from evalreport.inputs.columns.text import read_labels
+from evalreport.inputs.columns.where import keeps_no_row, kept_by_where
 from evalreport.inputs.findings import DROP_REMEDY, Findings, listed, quoted
 from evalreport.inputs.table import Table
-from evalreport.label_matching import meaning, naturally
-from evalreport.loading.wanted_columns import row_columns
+from evalreport.label_matching import meaning
+from evalreport.loading.wanted_columns import repeating_columns, row_columns
 from evalreport.messages import phrase
 from evalreport.results import LeftOut
 from evalreport.sample import Codes, Mask
@@ -57,7 +59,8 @@ class Selection:
 
 def select(spec: Spec, name: str, table: Table, findings: Findings) -> Selection:
     dataset = spec.datasets[name]
-    ids, inside = read_ids(table, dataset.id, findings), kept_by_where(table, dataset, findings)
+    table = relabelled(table, dataset.target_columns, dataset, dataset.label_separator)
+    ids, inside = read_ids(table, dataset.id, findings), kept_by_where(table, dataset.where, findings)
     nameless, chosen = inside & ids.blank, inside & ~ids.blank
     if spec.missing.targets == "refuse":
         findings.refuse_rows(table, nameless, lambda _: f"The id {listed(dataset.id)} is blank.", DROP_REMEDY)
@@ -103,13 +106,7 @@ def _refuse_empty(dataset: Dataset, table: Table, selection: Selection) -> NoRet
         raise Refusal(Problem("No row has a weight above 0.", "Check the weight column.", table.name))
     if selection.left_out[0].rows < len(table):
         raise Refusal(Problem("Every row has a blank id.", "Check `id`.", table.name))
-    rules, hints = " and ".join(describe_rule(*rule) for rule in dataset.where.items()), []
-    for column, rule in dataset.where.items():
-        values = naturally(read_labels(table, column).values[:1000])
-        hints.append(f"Column {quoted(column)} holds {listed(values, 5)}.")
-        if isinstance(rule, tuple):
-            hints += [did_you_mean(value, values) for value in rule if value not in values]
-    raise Refusal(Problem(f"`where` keeps no row: none has {rules}.", " ".join(filter(None, hints)), table.name))
+    raise keeps_no_row(table, dataset.where)
 
 
 def refuse_repeated(table: Table, codes: Codes, ids: Ids, per_split: bool, remedy: str, findings: Findings) -> bool:
@@ -128,9 +125,16 @@ def refuse_repeated(table: Table, codes: Codes, ids: Ids, per_split: bool, remed
 
 def _check_repeats(spec: Spec, dataset: Dataset, selection: Selection, findings: Findings) -> None:
     table, line_ids = selection.table, selection.ids.take(selection.row_of_line)
-    splits = [read_ids(table, [column], findings) for column in spec.validation.split if column in table]
+    splits = [read_ids(table, [column], findings) for column in repeating_columns(spec) if column in table]
     remedy = REPEAT_REMEDY + ("" if spec.validation.split else SPLIT_REMEDY)
-    if refuse_repeated(table, joined([line_ids, *splits]).distinct()[0], line_ids, bool(splits), remedy, findings):
+    if refuse_repeated(
+        table,
+        joined([line_ids, *splits]).distinct()[0],
+        line_ids,
+        bool(splits and spec.validation.split),
+        remedy,
+        findings,
+    ):
         return
     for column in row_columns(spec, dataset):
         _check_constant(selection, column, findings)

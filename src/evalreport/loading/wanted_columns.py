@@ -17,6 +17,12 @@ def row_columns(spec: Spec, dataset: Dataset) -> tuple[str, ...]:
     return _distinct((*dataset.target_columns, dataset.weight, dataset.group, *(features or ())))
 
 
+def repeating_columns(spec: Spec) -> tuple[str, ...]:
+    """The columns by which a dataset's file may repeat an id: for each split, and for each model that it holds."""
+    models = spec.models.values()
+    return _distinct((*spec.validation.split, *(column for model in models for column in model.line_columns)))
+
+
 def file_models(spec: Spec) -> dict[str, Model]:
     """The models whose predictions can be read: not the estimators that have yet to be trained."""
     return {name: model for name, model in spec.models.items() if any(_outputs(model))}
@@ -44,7 +50,7 @@ def prediction_columns(model: Model, table: Table, classes: tuple[str, ...]) -> 
 
 def wanted_of_dataset(spec: Spec, name: str) -> Wanted:
     dataset = spec.datasets[name]
-    inside = [model for model in file_models(spec).values() if model.source(name) is None]
+    inside = [model for model in file_models(spec).values() if model.path is None and not model.line_columns]
     required = (
         *dataset.id,
         *row_columns(spec, dataset),
@@ -55,7 +61,8 @@ def wanted_of_dataset(spec: Spec, name: str) -> Wanted:
     )
     return Wanted(
         required=_distinct(required),
-        optional=(*spec.validation.split, *(() if dataset.id else (PLAN_ID,))),
+        optional=(*repeating_columns(spec), *(() if dataset.id else (PLAN_ID,))),
+        ids=dataset.id,
         patterns=_distinct(pattern for model in inside for pattern in patterns(model)),
         blank_rows=_has_blank_rows(spec, dataset),
     )
@@ -65,7 +72,8 @@ def wanted_of_model(spec: Spec, name: str, model: Model, classes: tuple[str, ...
     dataset = spec.datasets[name]
     ids = model.id or dataset.id
     return Wanted(
-        required=_distinct((*ids, *named_columns(model))),
+        required=_distinct((*ids, *model.line_columns, *named_columns(model))),
+        ids=ids,
         optional=(*spec.validation.split, *dataset.target_columns, *(() if ids else (PLAN_ID,))),
         patterns=patterns(model),
         classes=classes,

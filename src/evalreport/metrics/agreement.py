@@ -99,7 +99,7 @@ def f1_of_means(t: Labels) -> Values:
 
     To match sources that call this macro F1. It is never below the mean of the classes' F1.
     """
-    precision, recall = (over_classes(ratio(t.tp, rows), t.actual > 0) for rows in (t.predicted, t.actual))
+    precision, recall = (over_classes(ratio(t.tp, rows), t.in_macro) for rows in (t.predicted, t.actual))
     return np.where(precision + recall == 0, 0.0, ratio(2 * precision * recall, precision + recall))
 
 

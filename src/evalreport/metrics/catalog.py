@@ -55,6 +55,10 @@ _KNOWN_AS = {
 }  # fmt: skip
 
 
+# Metrics of their own that are spelt nearly as one of ours is.
+_NOT_BUILT_IN = ("mase", "msle", "mdae", "mdape", "rmsse", "nrmse", "rmspe", "mpe", "rae", "rse", "crps", "mce", "ami")
+
+
 class UnusableMetric(ValueError):
     def __init__(self, message: str, remedy: str) -> None:
         super().__init__(message, remedy)
@@ -131,5 +135,7 @@ def _suggestion(text: str, task: TaskMetrics) -> str:
     plain = re.sub(r"_score$", "", re.sub(r"[\s-]+", "_", text.strip().casefold()))
     if plain in _KNOWN_AS:
         return f"Did you mean {_KNOWN_AS[plain]!r}?"
+    if plain in _NOT_BUILT_IN:
+        return "It is not built in. `evalreport metrics` lists those that are."
     names = [name for metric in every_metric(task) for name in (metric.bare.name, metric.name)]
     return did_you_mean(plain, names) or "`evalreport metrics` lists them all."

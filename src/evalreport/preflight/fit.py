@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator
 from evalreport.errors import did_you_mean
 from evalreport.messages import Message
 from evalreport.spec.faults import Fault, KeyPath, named, shown
+from evalreport.spec.keys import KeySet
 from evalreport.spec.model import Spec
-from evalreport.spec.parts import Part
 from evalreport.tasks import TASKS
 
 
-def misfits(spec: Spec, part: Part, at: KeyPath) -> Iterator[Fault]:
+def misfits(spec: Spec, part: KeySet, at: KeyPath) -> Iterator[Fault]:
     """A key that no task lists fits every task."""
     for key in (field.rstrip("_") for field in type(part).model_fields if field in part.model_fields_set):
         tasks = [name for name, task in TASKS.items() if key in task.keys]

@@ -17,8 +17,8 @@ from evalreport.schemes import SCHEMES
 from evalreport.sections import SECTIONS
 from evalreport.spec.document import Document, read_dict, read_yaml
 from evalreport.spec.faults import Fault, KeyPath, shown
+from evalreport.spec.keys import faults_of
 from evalreport.spec.model import Origin, Spec
-from evalreport.spec.parts import faults_of
 from evalreport.spec.values import as_text
 from evalreport.spec.variables import Variables
 from evalreport.tasks import TASKS
@@ -40,7 +40,7 @@ def load_spec(spec: str | Path | Mapping[str, Any], variables: Mapping[str, str]
     if isinstance(tree, dict):
         tree = filler.fill({key: value for key, value in tree.items() if key != "vars"}) | {"vars": tree.get("vars")}
     filler.check_all_used()
-    origin = Origin(document.file, folder, filler.public_text(), document.lines, filler.public())
+    origin = Origin(document.file, folder, filler.public_text(), document.lines, filler.public(), filler.bound)
     parsed, of_form = _parsed(tree)
     unfilled = {fault.at for fault in filler.faults if fault.at}
     found = filler.faults + [fault for fault in of_form if fault.at not in unfilled]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from evalreport.messages import phrase
+from evalreport.preflight.file_checks import check_reading
 from evalreport.preflight.fit import misfits, unknown_name, unused
 from evalreport.schemes import scheme_of
 from evalreport.spec.faults import Fault, KeyPath, named, shown
@@ -21,7 +22,9 @@ def check_model(spec: Spec, model: Model, at: KeyPath) -> Iterator[Fault]:
         yield from _check_estimator(model, at)
     else:
         yield from _check_outputs(spec, model, at)
-        yield from _check_threshold(model, at)
+        yield from _check_threshold(spec, model, at)
+        yield from _check_lines(spec, model, at)
+        yield from check_reading(model, model.path.values() if isinstance(model.path, dict) else [model.path], at)
         yield from _check_files(spec, model, at)
 
 
@@ -30,7 +33,7 @@ def _given(model: Model, *keys: str) -> list[str]:
 
 
 def _check_estimator(model: Model, at: KeyPath) -> Iterator[Fault]:
-    for key in _given(model, "path", "apparent", *_OUTPUTS, *_OF_A_FILE):
+    for key in _given(model, "path", "apparent", "where", "extract", "map", "higher_means", *_OUTPUTS, *_OF_A_FILE):
         message = f"{named(at)} has both `estimator` and `{key}`."
         yield Fault((*at, key), message, "A model is either trained or read from a file: remove one.")
     steps = (model.estimator or "").split(".")
@@ -56,27 +59,40 @@ def _check_outputs(spec: Spec, model: Model, at: KeyPath) -> Iterator[Fault]:
         yield Fault((*at, "predicted"), message, "Name one column, or use `probability` or `score`.")
     for key in _given(model, "predicted", "probability", "score"):
         columns, here = getattr(model, key), (*at, key)
-        if key != "predicted" and not task_of(spec).has_positive and not is_by_class(columns):
-            message = f"{named(here)} is the one column {shown(columns)}, but a {spec.task} task needs one per class."
-            yield Fault(here, message, 'Give a pattern such as "p_{class}", or a map from class to column.')
         if isinstance(columns, dict):
             column, classes = Counter(columns.values()).most_common(1)[0]
             if classes > 1:
                 yield Fault(here, f"{named(here)} gives {column!r} to {classes} classes.", "Each needs its own column.")
 
 
-def _check_threshold(model: Model, at: KeyPath) -> Iterator[Fault]:
+def _check_lines(spec: Spec, model: Model, at: KeyPath) -> Iterator[Fault]:
+    for key in _given(model, "extract", "map") if model.predicted is None else ():
+        yield Fault(
+            (*at, key), f"{named((*at, key))} works on `predicted`, which is not given.", "Add it, or remove this."
+        )
+    if model.higher_means is not None and model.score is None:
+        remedy = "Name the column under `score`. A `probability` is always the positive class's."
+        yield Fault((*at, "higher_means"), f"{named(at)} has `higher_means` but no `score`.", remedy)
+    if model.line_columns and (lacking := [name for name, dataset in spec.datasets.items() if not dataset.id]):
+        message = f"{named(at)} picks lines by {model.line_columns[0]!r}, so they can't be paired by position."
+        yield Fault(at, message, f"Give the dataset {lacking[0]!r} an `id`.")
+
+
+def _check_threshold(spec: Spec, model: Model, at: KeyPath) -> Iterator[Fault]:
     here = (*at, "threshold")
     if model.threshold is None:
         return
-    if model.predicted is not None:
+    thresholds = model.threshold.values() if isinstance(model.threshold, dict) else [model.threshold]
+    if isinstance(model.threshold, dict) and not task_of(spec).label_sets:
+        yield Fault(here, f"{named(here)} is a map, as only a multilabel task's may be.", "Give one number.")
+    elif model.predicted is not None:
         advice = phrase(
             "{key} is unused: labels come from `predicted`. Remove `predicted` to make labels by the threshold.",
             key=named(here),
         )
         yield unused(here, advice)
-    elif model.probability is not None and not 0 <= model.threshold <= 1:
-        message = f"{named(here)} is {model.threshold:g}, but it cuts a probability."
+    elif model.probability is not None and (outside := [each for each in thresholds if not 0 <= each <= 1]):
+        message = f"{named(here)} is {outside[0]:g}, but it cuts a probability."
         yield Fault(here, message, "It must be a number from 0 to 1.")
 
 

@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from datetime import datetime
 from itertools import pairwise
 
 from evalreport.messages import phrase
+from evalreport.preflight.file_checks import check_reading
 from evalreport.preflight.fit import misfits, unknown_name, unused
 from evalreport.preflight.gate_checks import check_gate
 from evalreport.preflight.model_checks import check_model
 from evalreport.schemes import SCHEMES, scheme_of
-from evalreport.spec.document import NUMBER
-from evalreport.spec.faults import Fault, KeyPath, named, shown
-from evalreport.spec.model import Dataset, Range, Spec
+from evalreport.spec.faults import Fault, KeyPath, named
+from evalreport.spec.model import Dataset, Spec
 from evalreport.tasks import task_of
 
 
@@ -40,43 +39,17 @@ def _check_dataset(spec: Spec, dataset: Dataset, at: KeyPath) -> Iterator[Fault]
         here = (*at, "features")
         yield unused(here, phrase("{key} is unused: no model has an `estimator`.", key=named(here)))
     if isinstance(dataset.target, tuple) and not task.label_sets:
+        remedy = "Name one column. For several, list the file under `datasets` once for each, or write a spec for each."
+        remedy += " If they are 0/1 labels, set `task: multilabel`." * ("probability" in task.keys)
         message = f"{named((*at, 'target'))} is a list, but a {spec.task} task has one target."
-        yield Fault((*at, "target"), message, "Name one column, or set `task: multilabel`.")
+        yield Fault((*at, "target"), message, remedy)
     if dataset.label_separator == "":
         yield Fault((*at, "label_separator"), f"{named((*at, 'label_separator'))} is empty.", 'Quote it, as in "|".')
     for column in dataset.features or ():
         if column in dataset.target_columns:
             message = f"The target {column!r} is among {named((*at, 'features'))}, which gives the answer away."
             yield Fault((*at, "features"), message, "Remove it from `features`.")
-    for column, kept in dataset.where.items():
-        if isinstance(kept, Range):
-            yield from _check_range(kept, (*at, "where", column))
-
-
-def _check_range(kept: Range, at: KeyPath) -> Iterator[Fault]:
-    ends = {key: text for key, text in (("min", kept.min), ("max", kept.max)) if text is not None}
-    values = [_number_or_date(text) for text in ends.values()]
-    if not ends:
-        yield Fault(at, f"{named(at)} is empty.", "Give a value, a list, or `min` and `max`.")
-    for (key, text), value in zip(ends.items(), values, strict=True):
-        if value is None:
-            remedy = "It must be a number, or an ISO date such as 2024-01-31."
-            yield Fault((*at, key), f"{named((*at, key))} is {shown(text)}.", remedy)
-    if len(values) == 2 and values[0] and values[1]:
-        if values[0][0] != values[1][0]:
-            yield Fault(at, f"{named(at)} runs from {kept.min} to {kept.max}.", "Give two numbers or two dates.")
-        elif values[0][1] > values[1][1]:
-            yield Fault(at, f"{named(at)} keeps no row: {kept.min} is above {kept.max}.", "Swap `min` and `max`.")
-
-
-def _number_or_date(text: str) -> tuple[str, float] | None:
-    """Its kind, and its place in the order of that kind. Dates compare by the day."""
-    if NUMBER.fullmatch(text):
-        return "number", float(text)
-    try:
-        return "date", datetime.fromisoformat(text).toordinal()
-    except ValueError:
-        return None
+    yield from check_reading(dataset, [dataset.path], at)
 
 
 def _check_validation(spec: Spec) -> Iterator[Fault]:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from evalreport.label_matching import PLACEHOLDER, Matcher, fitting, meaning
+from evalreport.errors import Problem, Refusal
+from evalreport.inputs.findings import listed
+from evalreport.label_matching import PLACEHOLDER, Matcher, fitting, meaning, naturally
 from evalreport.sample import INVALID
 from evalreport.scaffold import names
 from evalreport.scaffold.profiles import Profile
-from evalreport.scaffold.targets import GuessedTarget, is_output
+from evalreport.scaffold.targets import GuessedTarget, is_output, summing_to_one
 
 
 @dataclass(frozen=True)
@@ -17,22 +19,42 @@ class Output:
     """A key of a model, such as `probability`, with its column or pattern."""
 
     key: str
-    value: str
+    value: str | dict[str, str]
     columns: tuple[Profile, ...]
+    # For labels that are written otherwise than the target's: `extract` or `map`, and its value.
+    relabel: tuple[str, str | dict[str, str]] | None = None
 
 
 ModelKeys = tuple[Output, ...]
 
 
-def guess_models(target: GuessedTarget, columns: Sequence[Profile], by_name_only: bool) -> list[ModelKeys]:
-    """With `by_name_only`, a column must be named like a prediction: the others may be features."""
+@dataclass(frozen=True)
+class ColumnEvidence:
+    """What the rows say of one file's columns."""
+
+    follows_target: Callable[[Profile], bool]
+    best_classes: Callable[[Sequence[Profile]], list[str]]
+    # Whether the file holds the target too, so that its other columns may be features.
+    is_dataset: bool
+    # Whether other files hold predictions, so that this one need not.
+    by_name_only: bool
+
+
+def guess_models(target: GuessedTarget, columns: Sequence[Profile], evidence: ColumnEvidence) -> list[ModelKeys]:
+    columns = [column for column in columns if not column.named(names.ERROR)]
     named = [column for column in columns if is_output(column) or column.named(names.CLUSTER)]
-    by_class = _by_class(target, columns)
+    if target.task == "regression":
+        named = [column for column in named if column.named(names.PREDICTED) or evidence.follows_target(column)]
+    by_class = _by_class(target, columns) or _in_lists(target, columns) or _by_agreement(target, columns, evidence)
     taken = {column for output in by_class for column in output.columns}
     find = _SINGLE_COLUMNS[target.task]
     single = find(target, [column for column in named if column not in taken])
-    if not single and not by_name_only:
-        single = find(target, [column for column in columns if column not in taken])
+    if not single and not evidence.by_name_only:
+        others = [column for column in columns if column not in taken]
+        if len(others) > 1 and target.task != "clustering":
+            following = list(filter(evidence.follows_target, others))
+            others = following if following or evidence.is_dataset else others
+        single = find(target, others) or _relabelled(target, [column for column in columns if column not in taken])
         single = [output for output in single if output.key == "predicted" or not by_class]
     labels = [output for output in (*single, *by_class) if output.key == "predicted"]
     ranked = [output for output in (*by_class, *single) if output.key != "predicted"]
@@ -75,6 +97,48 @@ def _by_class(target: GuessedTarget, columns: Sequence[Profile]) -> list[Output]
             if target.task == "multilabel" and all(column.is_flag for column in found.values()):
                 key = "predicted"
             outputs.append(Output(key, pattern, tuple(found.values())))
+    return outputs
+
+
+def _in_lists(target: GuessedTarget, columns: Sequence[Profile]) -> list[Output]:
+    """Columns with a number for each class in every cell."""
+    return [
+        Output("probability" if 0 <= matrix.min() <= matrix.max() <= 1 else "score", column.name, (column,))
+        for column in columns
+        if (matrix := column.matrix) is not None and matrix.shape[1] == len(target.classes) and (matrix % 1).any()
+    ]
+
+
+def _by_agreement(target: GuessedTarget, columns: Sequence[Profile], evidence: ColumnEvidence) -> list[Output]:
+    """Probabilities whose names are not the classes'. The rows must show which class each is for."""
+    if target.task != "multiclass" or not (run := summing_to_one(columns, len(target.classes))):
+        return []
+    classes = evidence.best_classes(run)
+    if tuple(classes) != naturally(target.classes):
+        message = (
+            f"{listed([column.name for column in run])} look like probabilities, but not of classes by those names."
+        )
+        raise Refusal(Problem(message, "Write the spec by hand, with a map from class to column under `probability`."))
+    return [Output("probability", {label: column.name for label, column in zip(classes, run, strict=True)}, tuple(run))]
+
+
+def _relabelled(target: GuessedTarget, columns: Sequence[Profile]) -> list[Output]:
+    """Labels such as `LABEL_1`, and answers that name one class among other words."""
+    if target.task not in ("binary", "multiclass"):
+        return []
+    pattern = r"(?i)\b(" + "|".join(map(re.escape, sorted(target.classes, key=len, reverse=True))) + r")\b"
+    outputs = []
+    for column in (column for column in columns if column.numbers is None and column.labels):
+        numbered = {
+            label: found[1] for label in column.labels if (found := re.fullmatch(r"(?i)(?:label|class)_(\d+)", label))
+        }
+        naming_one = sum(
+            n for text, n in column.labels.items() if len({name.lower() for name in re.findall(pattern, text)}) == 1
+        )
+        if len(numbered) == len(column.labels) and set(numbered.values()) <= set(target.classes):
+            outputs.append(Output("predicted", column.name, (column,), ("map", dict(sorted(numbered.items())))))
+        elif naming_one * 2 > column.labels.total() and (is_output(column) or column.named(names.ANSWER)):
+            outputs.append(Output("predicted", column.name, (column,), ("extract", pattern.replace("\\ ", " "))))
     return outputs
 
 

@@ -1,6 +1,5 @@
 """What each column of the user's files looks like."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,16 +9,20 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from evalreport.errors import Problem, Refusal
+from evalreport.files import portable_path
+from evalreport.inputs.arrays import Column
+from evalreport.inputs.columns.lists import is_list, items_of, lengths_of, printed_lists
 from evalreport.inputs.columns.numbers import read_numbers
-from evalreport.inputs.columns.text import is_list, read_labels
-from evalreport.inputs.files.reading import read_source
-from evalreport.inputs.files.wanted import Wanted
-from evalreport.inputs.findings import Findings, listed
+from evalreport.inputs.columns.text import labels_of, read_labels
+from evalreport.inputs.files.listing import find_parts
+from evalreport.inputs.files.reading import read_source, top_rows
+from evalreport.inputs.files.wanted import VALUE_COLUMN, Wanted
+from evalreport.inputs.findings import Findings
 from evalreport.inputs.table import Table
 from evalreport.label_matching import is_number, meaning
 from evalreport.sample import Values
-from evalreport.spec.model import FileOptions
+from evalreport.scaffold.names import ID
+from evalreport.spec.model import FileOptions, Origin
 
 # Columns are judged on this many rows, spread over the file.
 _SAMPLED = 20_000
@@ -33,6 +36,8 @@ class Profile:
     # None unless every value is a number.
     numbers: Values | None
     is_list: bool = False
+    # Where every cell is a list of equally many numbers: those, with shape (rows, numbers).
+    matrix: Values | None = None
     # What its name stands for, where a tool's is misleading.
     alias: str | None = None
 
@@ -42,8 +47,9 @@ class Profile:
         return re.findall(r"[^\W_]+", spaced.lower())
 
     def named(self, pattern: str) -> bool:
-        """Whether the name fits, once in lower case with `_` between its words."""
-        return bool(re.fullmatch(pattern, "_".join(self.words)))
+        """Whether the name fits, once in lower case with `_` between its words. A nested field's own name may too."""
+        own = (self.alias or self.name).rpartition(".")[2].lower()
+        return bool(re.fullmatch(pattern, "_".join(self.words)) or (own.isalpha() and re.fullmatch(pattern, own)))
 
     @property
     def meanings(self) -> set[object]:
@@ -68,6 +74,8 @@ class FileProfile:
     path: str
     table: Table
     columns: tuple[Profile, ...]
+    # What it took to read the file.
+    options: FileOptions
 
     @property
     def stem(self) -> str:
@@ -88,28 +96,54 @@ def sampled(table: Table) -> Table:
     return table.take(np.arange(0, len(table), len(table) // _SAMPLED + 1))
 
 
-def read_profiles(files: Sequence[Path], folder: Path) -> list[FileProfile]:
+def read_profiles(files: Sequence[Path], folder: Path, encoding: str | None) -> list[FileProfile]:
     findings, profiles = Findings(""), []
     for file in dict.fromkeys(files):
         with findings.collecting():
-            table = read_source(file, Path(), FileOptions(), Wanted(everything=True), "")
-            usable = [
-                name
-                for name in table.header.matched
-                if is_list(table[name]) or not pa.types.is_nested(table[name].type)
-            ]
-            path = Path(os.path.relpath(file.parent.resolve() / file.name, folder.resolve())).as_posix()
-            sample = sampled(table)
-            columns = [_profile(sample, name) for name in usable]
-            _refuse_headerless(table, columns)
-            profiles.append(FileProfile(path, table, _with_aliases(columns)))
+            profiles.append(_read_profile(file, folder, FileOptions.model_construct(encoding=encoding)))
+    findings.problems = [
+        replace(p, remedy=p.remedy.replace("Set `encoding`", "Set --encoding")) for p in findings.problems
+    ]
     findings.settle()
     return profiles
 
 
+def _read_profile(file: Path, folder: Path, options: FileOptions) -> FileProfile:
+    options = _with_names(file, options)
+    table = read_source(file, Origin(), options, Wanted(everything=True), "")
+    records = (
+        {name.rpartition(".")[0].removesuffix(".0") for name in table.header.matched} if not table.separator else ()
+    )
+    leaves = [name for name in table.header.matched if is_list(table[name]) or not pa.types.is_nested(table[name].type)]
+    sample = sampled(table)
+    columns = [_profile(sample, name) for name in leaves if name not in records]
+    if [column.name for column in columns if not column.named(ID)] == [VALUE_COLUMN]:
+        # With no name of its own, it goes by the file's, as in y_true.npy.
+        columns = [replace(c, alias=file.name.partition(".")[0]) if c.name == VALUE_COLUMN else c for c in columns]
+    path = portable_path(file.parent.resolve() / file.name, folder.resolve())
+    return FileProfile(path, table, _with_aliases(columns), options)
+
+
+def _with_names(file: Path, options: FileOptions) -> FileOptions:
+    """With `columns` for a text file whose first row is data, and would be lost as the header."""
+    rows = top_rows(find_parts(file, Path())[0], options)
+    if len(rows) < 2:
+        return options
+    first, columns = rows[0], list(zip(*rows[1:], strict=False))
+    # pandas numbers the columns of a matrix in its header.
+    is_header = len(first) > 2 and list(first) == list(map(str, range(len(first))))
+    numeric = [is_number(cell) for cell, column in zip(first, columns, strict=False) if all(map(is_number, column))]
+    recurring = [cell in column for cell, column in zip(first, columns, strict=False)]
+    if is_header or not (all(numeric) if numeric else any(recurring)):
+        return options
+    names = (VALUE_COLUMN,) if len(first) == 1 else tuple(f"column_{n}" for n in range(1, len(first) + 1))
+    return options.model_copy(update={"columns": names})
+
+
 def _profile(table: Table, name: str) -> Profile:
-    if is_list(table[name]):
-        return Profile(name, Counter(), None, is_list=True)
+    lists = table[name] if is_list(table[name]) else printed_lists(table[name])
+    if lists is not None and lengths_of(lists).max(initial=0) > 1:
+        return _list_profile(name, lists)
     labels, trial = Counter(read_labels(table, name).counts()), Findings("", quiet=True)
     del labels[""]
     # A doubtful decimal mark still makes a number. `run` asks which mark is meant.
@@ -130,8 +164,11 @@ def _with_aliases(columns: Sequence[Profile]) -> tuple[Profile, ...]:
     return tuple(replace(column, alias="predicted") if column is label else column for column in columns)
 
 
-def _refuse_headerless(table: Table, columns: Sequence[Profile]) -> None:
-    """A first row of data would be lost as the header."""
-    if table.separator and all(column.name in column.labels or is_number(column.name) for column in columns):
-        message = f"The first row, {listed([column.name for column in columns])}, looks like data and not a header."
-        raise Refusal(Problem(message, "Add a header, or write the spec by hand with `columns`.", table.name))
+def _list_profile(name: str, lists: Column) -> Profile:
+    items = items_of(lists)
+    if pa.types.is_nested(items.type):
+        return Profile(name, Counter(), None, is_list=True)
+    labels, widths = labels_of(items), set(lengths_of(lists).tolist())
+    is_matrix = len(widths) == 1 and all(map(is_number, labels.values))
+    matrix = labels.map(lambda label: float(meaning(label)), float).reshape(len(lists), -1) if is_matrix else None
+    return Profile(name, Counter(), None, is_list=True, matrix=matrix)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from evalreport.inputs.columns.ids import ABSENT, Ids, read_ids
+from evalreport.inputs.files.wanted import VALUE_COLUMN
 from evalreport.inputs.findings import Findings
 from evalreport.scaffold import names
 from evalreport.scaffold.profiles import FileProfile, IdColumns, Profile
@@ -13,6 +14,7 @@ from evalreport.scaffold.profiles import FileProfile, IdColumns, Profile
 # As caret and tidymodels name their splits.
 _SPLIT_VALUE = re.compile(r"(fold|repeat|resample|bootstrap)\d+(\.rep\d+)?", re.IGNORECASE)
 _MOST_KEY_CANDIDATES = 6
+_MOST_MODELS = 100
 _HELD_OUT = ("test", "testing", "holdout", "eval", "validation", "valid", "val", "dev")
 
 
@@ -23,13 +25,18 @@ class Splitting:
 
 
 def where_tested(file: FileProfile) -> dict[str, str]:
-    """A `where` for a file that holds its training rows too."""
+    """A `where` for a file that holds its training or validation rows too."""
     for column in file.columns:
         spelt = {label.casefold(): label for label in column.labels}
         tested = [name for name in _HELD_OUT if name in spelt]
-        if tested and {"train", "training"} & set(spelt) and len(spelt) <= 3:
+        if tested and (len(tested) > 1 or {"train", "training"} & set(spelt)) and len(spelt) <= 4:
             return {column.name: spelt[tested[0]]}
     return {}
+
+
+def model_column(file: FileProfile) -> Profile | None:
+    """The column that says whose each line is, in a file that holds several models' predictions."""
+    return next((c for c in file.columns if c.named(names.MODEL) and 1 < len(c.labels) <= _MOST_MODELS), None)
 
 
 def split_columns(file: FileProfile) -> list[Profile]:
@@ -50,7 +57,9 @@ def guess_splitting(files: Sequence[FileProfile], id_columns: Sequence[str]) -> 
     if not (columns := split_columns(file)):
         return None
     own_ids = [own.name for name in id_columns if (own := file.column(name))]
-    tested_once = not own_ids or _is_unique(file, own_ids)
+    tested_once = not own_ids or _is_unique(
+        file, [*own_ids, *(column.name for column in [model_column(file)] if column)]
+    )
     if _is_fold(columns[-1]) and not columns[-1].named("split(_id)?") and (tested_once or len(columns) > 1):
         scheme = "kfold"
     elif any(column.named(names.BOOTSTRAP) or _starts(column, "boot") for column in columns):
@@ -61,7 +70,7 @@ def guess_splitting(files: Sequence[FileProfile], id_columns: Sequence[str]) -> 
 
 
 def guess_ids(dataset: FileProfile, others: Sequence[FileProfile]) -> IdColumns:
-    splits = [column.name for column in split_columns(dataset)]
+    splits = [column.name for column in (*split_columns(dataset), model_column(dataset)) if column]
     candidates = [
         column
         for column in dataset.columns
@@ -71,6 +80,7 @@ def guess_ids(dataset: FileProfile, others: Sequence[FileProfile]) -> IdColumns:
         # A column of any name will do if every file has it.
         and (column.named(names.ID) or (others and all(file.column(column.name) for file in others)))
         and not column.named(f"{names.TARGET}|{names.PREDICTED}")
+        and column.name != VALUE_COLUMN
     ]
     for column in sorted(candidates, key=lambda column: not column.named(names.ID)):
         if _is_unique(dataset, [column.name, *splits]):

@@ -1,8 +1,10 @@
 """A proposal as commented YAML."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from evalreport.label_matching import naturally
+from evalreport.scaffold.profiles import FileProfile
 from evalreport.scaffold.proposal import Proposal, ProposedModel
 
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_./-]*")
@@ -29,6 +31,10 @@ def as_yaml(proposal: Proposal) -> str:
         lines.append(
             _guess(f"positive: {_text(label)}", reason + "".join(f"; the other is {other}" for other in others))
         )
+    in_lists = any(output.columns[0].matrix is not None for model in proposal.models for output in model.outputs)
+    classes = naturally(proposal.target.classes)
+    if proposal.target.numbered or (in_lists and classes != tuple(map(str, range(len(classes))))):
+        lines.append(_guess(f"classes: [{', '.join(map(_text, classes))}]", "in the order of the numbers in each list"))
     lines += ["", "datasets:", *_dataset(proposal), "", "models:"]
     lines += [line for model in proposal.models for line in _model(proposal, model)]
     if splitting := proposal.splitting:
@@ -47,7 +53,7 @@ def as_yaml(proposal: Proposal) -> str:
 def _dataset(proposal: Proposal) -> Iterator[str]:
     dataset, target = proposal.dataset, proposal.target
     yield f"  {_text(dataset.stem)}:"
-    yield f"    path: {_text(dataset.path)}"
+    yield from _file(dataset)
     if dataset in proposal.ids:
         yield _guess(f"    id: {_texts(proposal.ids[dataset])}", "tells the rows apart")
     elif any(model.file is not dataset for model in proposal.models):
@@ -66,13 +72,31 @@ def _dataset(proposal: Proposal) -> Iterator[str]:
 def _model(proposal: Proposal, model: ProposedModel) -> Iterator[str]:
     yield f"  {_text(model.name)}:"
     if model.file is not proposal.dataset:
-        yield f"    path: {_text(model.file.path)}"
+        yield from _file(model.file)
         if (own := proposal.ids.get(model.file, ())) != proposal.ids.get(proposal.dataset, ()):
             yield _guess(f"    id: {_texts(own)}", "holds the dataset's ids")
     if model.apparent:
         yield _guess(f"    apparent: {_text(model.apparent.path)}", "from the model trained on all rows")
+    if model.where:
+        yield _guess(f"    where: {_value(dict([model.where]))}", "this model's lines")
     for output in model.outputs:
-        yield _guess(f"    {output.key}: {_text(output.value)}", _MEANINGS[output.key])
+        yield _guess(f"    {output.key}: {_value(output.value)}", _MEANINGS[output.key])
+        if output.relabel:
+            yield _guess(f"    {output.relabel[0]}: {_value(output.relabel[1])}", "turns its text into the classes")
+
+
+def _file(file: FileProfile) -> Iterator[str]:
+    yield f"    path: {_text(file.path)}"
+    if file.options.encoding:
+        yield f"    encoding: {_text(file.options.encoding)}"
+    if file.options.columns:
+        yield _guess(f"    columns: [{', '.join(file.options.columns)}]", "the file has no header")
+
+
+def _value(value: str | Mapping[str, str]) -> str:
+    if isinstance(value, str):
+        return _text(value)
+    return "{" + ", ".join(f"{_text(key)}: {_text(item)}" for key, item in value.items()) + "}"
 
 
 def _guess(line: str, meaning: str) -> str:

@@ -5,13 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evalreport.errors import Problem, Refusal
 from evalreport.inputs.columns.text import read_labels
+from evalreport.inputs.findings import listed
 from evalreport.label_matching import naturally, spellings
+from evalreport.sample import not_none
 from evalreport.scaffold import names
 from evalreport.scaffold.profiles import FileProfile, Profile
 
 # Whole numbers with more values than this are a quantity, unless the predictions say otherwise.
 _FEW_CLASSES = 20
+_LEAST_AGREEMENT = 0.05
+PROPOSED_TASKS = ("binary", "multiclass", "multilabel", "regression", "clustering")
 
 
 @dataclass(frozen=True)
@@ -24,18 +29,22 @@ class GuessedTarget:
     separator: str | None = None
     # Other columns that could as well be the target.
     rivals: tuple[str, ...] = ()
+    # The target holds 0/1 vectors, whose places have no names.
+    numbered: bool = False
 
 
 def guess_target(
     dataset: FileProfile,
     own: Sequence[Profile],
     elsewhere: Sequence[Profile],
-    break_tie: Callable[[Sequence[Profile]], list[Profile]],
+    agreement: Callable[[Sequence[Profile]], dict[Profile, float]],
+    task: str | None,
 ) -> GuessedTarget:
     """From the columns that have no role yet: the dataset's `own`, and those of the other files."""
     every = [*own, *elsewhere]
     named = [column for column in own if column.named(names.TARGET)]
-    if any(column.named(names.CLUSTER) for column in (elsewhere or own)) and not any(map(is_output, every)):
+    has_clusters = any(column.named(names.CLUSTER) for column in (elsewhere or own)) and not any(map(is_output, every))
+    if task == "clustering" or (has_clusters and not task):
         references = [column for column in (*named, *own) if column in named or column.numbers is None]
         return GuessedTarget(
             "clustering", tuple(column for column in references if not column.named(names.CLUSTER))[:1]
@@ -47,25 +56,57 @@ def guess_target(
     evidence = {column: _evidence(column, [other for other in every if other is not column]) for column in own}
     strongest = max(evidence.values(), default=())
     tied = [column for column in own if evidence[column] == strongest]
-    tied = break_tie(tied) if len(tied) > 1 else tied
-    return replace(_with_task(dataset, tied[0], every), rivals=tuple(column.name for column in tied[1:]))
+    _, *by_name, likeness = strongest
+    agreed = agreement(tied) if len(own) > 1 and (len(tied) > 1 or not any(by_name)) else dict.fromkeys(tied, 1.0)
+    best, *rivals = agreed
+    if (
+        not any(by_name)
+        and len([c for c in own if not is_output(c)]) > 1
+        and max(agreed[best], likeness - 0.5) < _LEAST_AGREEMENT
+    ):
+        message = f"Nothing says which column holds the true values: {listed([column.name for column in own])}."
+        raise Refusal(Problem(message, "Name it with --target.", dataset.table.name))
+    return replace(with_task(dataset, [best], every, task), rivals=tuple(column.name for column in rivals))
 
 
-def _with_task(dataset: FileProfile, target: Profile, every: Sequence[Profile]) -> GuessedTarget:
+def with_task(
+    dataset: FileProfile, columns: Sequence[Profile], every: Sequence[Profile], task: str | None
+) -> GuessedTarget:
+    """`task` is the one that the user gave, if any."""
+    target = columns[0]
+    if len(columns) > 1:
+        return GuessedTarget(task or "multilabel", tuple(columns), tuple(column.name for column in columns))
+    if task in ("regression", "clustering"):
+        return GuessedTarget(task, (target,))
+    if target.matrix is not None and np.isin(target.matrix, (0, 1)).all():
+        return GuessedTarget("multilabel", (target,), tuple(map(str, range(target.matrix.shape[1]))), numbered=True)
     if target.is_list:
         return GuessedTarget("multilabel", (target,))
-    if separator := next((mark for mark in "|;," if _holds_lists(target, mark)), None):
+    if separator := next((mark for mark in "|;," if _holds_lists(target, mark) and task in (None, "multilabel")), None):
         labels = {label.strip() for cell in target.labels for label in cell.split(separator)}
         return GuessedTarget("multilabel", (target,), naturally(labels), separator)
     counts = read_labels(dataset.table, target.name).counts()
-    if target.numbers is not None and len(target.meanings) > 2 and _is_quantity(target, every):
+    if not task and target.numbers is not None and len(target.meanings) > 2 and _is_quantity(target, every):
         return GuessedTarget("regression", (target,))
     groups = sorted(spellings(filter(None, counts)), key=lambda same: sum(map(counts.__getitem__, same)))
-    return GuessedTarget("binary" if len(groups) <= 2 else "multiclass", (target,), tuple(same[0] for same in groups))
+    return GuessedTarget(
+        task or ("binary" if len(groups) <= 2 else "multiclass"), (target,), tuple(same[0] for same in groups)
+    )
 
 
 def is_output(column: Profile) -> bool:
-    return column.named(names.PREDICTED) or (column.named(names.PROBABILITY) and column.numbers is not None)
+    is_numeric = column.numbers is not None or column.matrix is not None
+    return column.named(names.PREDICTED) or (column.named(names.PROBABILITY) and is_numeric)
+
+
+def summing_to_one(columns: Sequence[Profile], count: int) -> list[Profile]:
+    """A run of this many neighbouring columns that hold each row's probabilities of the classes, if there is one."""
+    shares = [column for column in columns if column.is_probability and column.numbers is not None]
+    for start in range(len(shares) - count + 1):
+        run = [not_none(column.numbers) for column in shares[start : start + count]]
+        if len(set(map(len, run))) == 1 and np.allclose(sum(run), 1, atol=0.02):
+            return shares[start : start + count]
+    return []
 
 
 def _evidence(column: Profile, others: Sequence[Profile]) -> tuple[float, ...]:
@@ -103,7 +144,9 @@ def _names_columns(column: Profile, others: Sequence[Profile]) -> bool:
 
 
 def _is_quantity(target: Profile, every: Sequence[Profile]) -> bool:
-    if _names_columns(target, every):
+    classes = len(target.meanings)
+    has_lists = any(column.matrix is not None and column.matrix.shape[1] == classes for column in every)
+    if _names_columns(target, every) or (not target.is_fractional and (has_lists or summing_to_one(every, classes))):
         return False
     others = [column for column in every if column.name != target.name and column.numbers is not None]
     outputs = [column for column in others if column.named(names.PREDICTED)] or others

@@ -11,6 +11,7 @@ from evalreport.drawing.styles import FAINT, Style
 from evalreport.messages import phrase, say
 from evalreport.metrics.declaration import CLASSIFICATION
 from evalreport.results import Histogram, Record, records_of
+from evalreport.sections.curves.thresholds import without_rows
 from evalreport.sections.histograms import even_edges
 from evalreport.sections.section import Section, Subject
 from evalreport.tallies.losses import Calibration
@@ -52,6 +53,8 @@ def _compute(subject: Subject) -> Iterator[Record]:
 
 
 def _distribution(subject: Subject, model: str, ranking: Ranking) -> ScoreDistribution:
+    if without_rows(subject.rows, model).flags_below:
+        ranking = Ranking(-ranking.thresholds[::-1], ranking.pos[::-1], ranking.neg[::-1])
     is_probability = "probability" in subject.gives[model]
     lowest, highest = (0.0, 1.0) if is_probability else ranking.thresholds[[-1, 0]]
     edges = even_edges(lowest, highest, _BINS)

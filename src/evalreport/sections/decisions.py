@@ -11,7 +11,7 @@ from evalreport.metrics.declaration import ONE_LABEL
 from evalreport.metrics.named import shortest
 from evalreport.results import Notice, OperatingPoint, Record, Stops, records_of
 from evalreport.sections.class_matrix import ClassMatrix, class_matrix, heatmap, with_invalid
-from evalreport.sections.curves.thresholds import given_threshold, operating_levels, printable_thresholds
+from evalreport.sections.curves.thresholds import file_thresholds, operating_levels, without_rows
 from evalreport.sections.curves.tracing import drawable
 from evalreport.sections.section import Section, Subject
 from evalreport.tallies.labels import Labels
@@ -30,8 +30,9 @@ def _best_points(subject: Subject, model: str, r: Ranking) -> Iterator[Record]:
     if not drawable(r):
         return
     points = list(operating_levels(r, subject.metrics))
-    printed = printable_thresholds(subject.rows, Scores(model), r.thresholds[[level for *_, level in points]])
-    for (rule, cost_ratio, level), shorter in zip(points, printed, strict=True):
+    flags_below = without_rows(subject.rows, model).flags_below
+    thresholds = file_thresholds(subject.rows, model, r.thresholds[[level for *_, level in points]])
+    for (rule, cost_ratio, level), (exact, shorter) in zip(points, thresholds, strict=True):
         if level < 0:
             message = phrase("By {metric}, flagging no row costs less than any threshold of {model}.")
             message = message.given(metric=f"cost({shortest(cost_ratio or 0)})", model=model)
@@ -42,7 +43,8 @@ def _best_points(subject: Subject, model: str, r: Ranking) -> Iterator[Record]:
             dataset=subject.dataset,
             model=model,
             rule=rule,
-            threshold=float(r.thresholds[level]),
+            threshold=exact,
+            flags_below=flags_below,
             printed_threshold=shorter,
             cost_ratio=cost_ratio,
             tp=tp,
@@ -53,12 +55,13 @@ def _best_points(subject: Subject, model: str, r: Ranking) -> Iterator[Record]:
 
 
 def _as_given(subject: Subject, model: str) -> OperatingPoint:
-    c = Labels.count(subject.rows, model, None).exact.confusion.of_class(1)
+    c, given = Labels.count(subject.rows, model, None).exact.confusion.of_class(1), without_rows(subject.rows, model)
     return OperatingPoint(
         dataset=subject.dataset,
         model=model,
         rule="spec",
-        threshold=given_threshold(subject.rows, model),
+        threshold=given.threshold,
+        flags_below=given.flags_below,
         tp=float(c.tp),
         fp=float(c.fp),
         tn=float(c.tn),
@@ -72,17 +75,18 @@ def against_threshold(stops: Stops, threshold: float | None, style: Style) -> Ax
     tp, fp = np.array(stops.tp), np.array(stops.fp)
     with np.errstate(invalid="ignore", divide="ignore"):
         series = {PRECISION: tp / (tp + fp), RECALL: tp / stops.positives, F1: 2 * tp / (tp + fp + stops.positives)}
+    steps = "steps-post" if thresholds[0] >= thresholds[-1] else "steps-pre"
     for line, values in series.items():
         # Between two observed scores, a threshold acts as the higher one.
-        axes.plot(thresholds, values, drawstyle="steps-post" if len(tp) < 60 else "default", **stroke(line))
+        axes.plot(thresholds, values, drawstyle=steps if len(tp) < 60 else "default", **stroke(line))
     if threshold is not None:
         axes.axvline(threshold / unit, color=style.colour, linewidth=0.9)
     axes.set_ylim(-0.01, 1.02)
     # Where positives are rare, nearly all probabilities are small.
-    if thresholds[-1] > 0 and np.quantile(thresholds, 0.75) < min(thresholds[0], 1) / 10:
+    if thresholds.min() > 0 and np.quantile(thresholds, 0.75) < min(thresholds.max(), 1) / 10:
         axes.set_xscale("log")
         axes.set_xlabel(say("{label} (log scale)", label=label))
-        axes.set_xlim(left=max(thresholds[-1], thresholds[0] * 1e-4))
+        axes.set_xlim(left=max(thresholds.min(), thresholds.max() * 1e-4))
         axes.locator_params("x", numticks=4)
         axes.xaxis.set_major_formatter(lambda number, _: f"{number:g}")
         axes.minorticks_off()

@@ -26,7 +26,7 @@ from evalreport.sections.curves.plots import (
     shade_band,
     trace,
 )
-from evalreport.sections.curves.thresholds import given_threshold, operating_levels, printable_thresholds
+from evalreport.sections.curves.thresholds import file_thresholds, given_level, operating_levels, without_rows
 from evalreport.sections.curves.tracing import (
     POINTS,
     break_even_level,
@@ -55,20 +55,29 @@ def _compute(subject: Subject) -> Iterator[Record]:
         elif drawable(ranking := subject.rows.ranking(Scores(model))):
             envelopes[model] = envelope_of(ranking)
             yield _binary_curve(subject, model, ranking)
-            yield from curves_of_splits(subject.split_rows, dataset=subject.dataset, model=model)
+            yield from curves_of_splits(
+                subject.split_rows, dataset=subject.dataset, model=model, **_no_threshold(subject, model)
+            )
     for first, second in _pairs(subject, list(envelopes)):
         yield dominance(subject.dataset, (first, envelopes[first]), (second, envelopes[second]))
 
 
+def _no_threshold(subject: Subject, model: str) -> dict[str, None]:
+    """For a split's curve of negated scores, whose threshold would not be in the file's units."""
+    return {"bep_threshold": None} if without_rows(subject.rows, model).flags_below else {}
+
+
 def _binary_curve(subject: Subject, model: str, r: Ranking) -> Curve:
     marked = [level for _, _, level in operating_levels(r, subject.metrics) if level >= 0]
-    if (threshold := given_threshold(subject.rows, model)) is not None:
-        marked.append(int(np.count_nonzero(r.thresholds >= threshold)) - 1)
+    given = without_rows(subject.rows, model)
+    if (level := given_level(r, given)) is not None:
+        marked.append(level)
     roc_band = pr_band = None
     if subject.resamples and len(subject.models_with("ranking")) <= _MOST_MODELS_WITH_BANDS:
         roc_band, pr_band = bands_of(subject.rows, model, r, subject.resamples, subject.spec.validation.confidence)
     levels = drawn_levels(r, POINTS, marked)
-    printed = printable_thresholds(subject.rows, Scores(model), r.thresholds[levels])
+    thresholds = file_thresholds(subject.rows, model, r.thresholds[levels])
+    exact, printed = thresholds[int(np.searchsorted(levels, break_even_level(r)))]
     return curve_of(
         r,
         levels,
@@ -76,8 +85,10 @@ def _binary_curve(subject: Subject, model: str, r: Ranking) -> Curve:
         model=model,
         roc_band=roc_band,
         pr_band=pr_band,
-        stops=stops_of(r, levels, printed),
-        printed_bep_threshold=printed[int(np.searchsorted(levels, break_even_level(r)))],
+        stops=stops_of(r, levels, thresholds),
+        bep_threshold=exact,
+        printed_bep_threshold=printed,
+        flags_below=given.flags_below,
     )
 
 

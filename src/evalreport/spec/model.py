@@ -13,7 +13,7 @@ from evalreport.label_matching import PLACEHOLDER
 from evalreport.results import Notice
 from evalreport.spec.document import yaml_typed
 from evalreport.spec.faults import KeyPath
-from evalreport.spec.parts import Part, key
+from evalreport.spec.keys import KeySet, key
 from evalreport.spec.values import (
     SCALAR,
     ByShape,
@@ -60,6 +60,8 @@ class Origin:
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
     # The values that ${...} took. Always holds `today`.
     variables: Mapping[str, str] = field(default_factory=dict)
+    # The values that queries bind. Unlike `variables`, none is hidden.
+    bound: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Warnings from before the evaluation: keys that have no effect, and what training met.
     notices: tuple[Notice, ...] = ()
 
@@ -73,14 +75,27 @@ class Origin:
         return Problem(message, remedy, self.file, line)
 
 
-class FileOptions(Part):
+class FileOptions(KeySet):
     encoding: Annotated[str, Scalar(read_encoding, SCALAR)] | None = key(None, "The file's encoding. Default: UTF-8.")
     sheet: Text | None = key(None, "The sheet of an xlsx file.")
     decimal: Annotated[str, choice(".", ",")] | None = key(None, "The decimal mark, where 1,250 is ambiguous.")
     columns: ColumnList | None = key(None, "The columns' names, for a file that has no header.")
+    quoting: Annotated[str, choice("double", "backslash", "none")] = key(
+        "double", "How text writes a quote in a value."
+    )
+    sql: Text | None = key(None, "With a database's URL as `path`: the query. `:today` and other variables are bound.")
 
 
-class Range(Part):
+class LabelOptions(KeySet):
+    """For a dataset's target, or a model's `predicted`."""
+
+    extract: Annotated[str, text("a pattern", verbatim=True)] | None = key(
+        None, "A regular expression whose first group is the label. Text that it does not match stays as it is."
+    )
+    map: Annotated[dict[Label, Label], Many("label to its new name")] = key({}, "Renames labels, after `extract`.")
+
+
+class Range(KeySet):
     min: Annotated[str, text("a number or an ISO date")] | None = key(None, "The least value kept.")
     max: Annotated[str, text("a number or an ISO date")] | None = key(None, "The greatest value kept.")
 
@@ -91,7 +106,7 @@ Where = Annotated[
 ]
 
 
-class Dataset(FileOptions):
+class Dataset(FileOptions, LabelOptions):
     path: Source = key(..., "The file, glob, folder of part files or URL that holds the truth.")
     target: Annotated[ColumnList | Column, ByShape((list, tuple))] | None = key(
         None, "The column of true values. Multilabel: a list of 0/1 columns, or one column of label lists."
@@ -108,7 +123,7 @@ class Dataset(FileOptions):
         return (self.target,) if isinstance(self.target, str) else self.target or ()
 
 
-class Model(FileOptions):
+class Model(FileOptions, LabelOptions):
     path: SourceByDataset | None = key(
         None, "A file, a pattern with {dataset} or a map by dataset. Default: the dataset's."
     )
@@ -117,7 +132,13 @@ class Model(FileOptions):
     probability: Columns | None = key(None, "The positive class's column, a pattern with {class}, or a map by class.")
     score: Columns | None = key(None, "Like `probability`, for any real number where higher means more likely.")
     predicted_probability: Column | None = key(None, "Binary: the column of the predicted class's probability.")
-    threshold: Number | None = key(None, "A probability (default 0.5) or score at or above this is a positive label.")
+    threshold: Annotated[Annotated[dict[Label, Number], Many("label to threshold")] | Number, ByShape(dict)] | None = (
+        key(None, "A probability (default 0.5) or score at or above this is a positive label. Multilabel: also a map.")
+    )
+    higher_means: Label | None = key(
+        None, "Binary `score`: the class that high scores point to. Default: the positive."
+    )
+    where: Where = key({}, "Keeps this model's lines of a file that holds several models'.")
     apparent: SourceByDataset | None = key(
         None, "Predictions for all rows by a model trained on all rows, for .632 estimates."
     )
@@ -127,6 +148,11 @@ class Model(FileOptions):
         Many("name to value", may_be_empty=True),
     ] = key({}, "The estimator's arguments.")
     scale: Flag = key(True, "Whether numeric features are standardised for the estimator.")
+
+    @property
+    def line_columns(self) -> tuple[str, ...]:
+        """The columns that tell this model's lines from others with the same id."""
+        return tuple(self.where)
 
     def source(self, dataset: str) -> Source:
         """The model's predictions for a dataset; None if they are in the dataset's own file."""
@@ -146,7 +172,7 @@ def is_by_class(columns: Columns | None) -> bool:
     return isinstance(columns, dict) or PLACEHOLDER in (columns or "")
 
 
-class Validation(Part):
+class Validation(KeySet):
     scheme: Annotated[str, name_of("scheme")] = key("holdout", "How rows are split into training and test.")
     split: ColumnList = key((), "The column or columns that name each prediction's split, the fold last.")
     folds: Annotated[int, number(2, 10_000, whole=True)] = key(10, "The k of kfold.")
@@ -161,7 +187,7 @@ class Validation(Part):
     seed: Annotated[int, number(0, 2**32 - 1, whole=True)] = key(0, "Seeds resamples, splits and estimators.")
 
 
-class SliceBy(Part):
+class SliceBy(KeySet):
     """One column, a crossing of several, or one numeric column cut at `edges`."""
 
     columns: ColumnList = key(..., "The column that is sliced.", alias="column")
@@ -172,7 +198,7 @@ class SliceBy(Part):
         return value if isinstance(value, dict) else {"column": value}
 
 
-class Missing(Part):
+class Missing(KeySet):
     targets: Annotated[str, choice("refuse", "drop")] = key("refuse", "For a blank target, or an id with no row.")
     predictions: Annotated[str, choice("refuse", "drop", "wrong")] = key("refuse", "For a blank or absent prediction.")
 
@@ -181,7 +207,7 @@ class Missing(Part):
         return value if isinstance(value, dict) else {"targets": value, "predictions": value}
 
 
-class Gate(Part):
+class Gate(KeySet):
     metric: MetricName = key(..., "The metric that is held, or `rows` or `dropped_rows`.")
     model: Label | None = key(None, "The model that is held. Default: every model.")
     dataset: Label | None = key(None, "The dataset that it is held on. Default: every dataset.")
@@ -199,7 +225,7 @@ class Gate(Part):
     min_positives: Count = key(10, "With `slices`, binary: the least rows of the class that the metric rests on.")
 
 
-class Report(Part):
+class Report(KeySet):
     out: FilePath | None = key(None, "The outputs' folder. Default: reports/<spec's stem> under the current folder.")
     formats: Annotated[tuple[Annotated[Format, choice(*get_args(Format))], ...], Many(may_be_empty=True)] = key(
         ("html", "pdf", "json", "csv"), "The outputs to write."
@@ -218,11 +244,12 @@ class Report(Part):
 Entries = Many(may_be_empty=True, distinct=False)
 
 
-class Spec(Part):
+class Spec(KeySet):
     title: Text = key("Model review", "The report's title.")
     task: Annotated[str, name_of("task")] = key(..., "What is predicted, such as binary, multiclass or regression.")
     positive: Label | None = key(None, "Binary: the positive class. Not needed for 0/1, -1/1, false/true and no/yes.")
     classes: LabelList | None = key(None, "The classes, in display and ordinal order.")
+    average_over: LabelList | None = key(None, "The classes that averages run over. Default: all.")
     datasets: Annotated[
         dict[Label, Dataset], Many("name to dataset, such as `test: {path: truth.csv, target: y}`", most=1000)
     ] = key(..., "The files of true values, by name.")
@@ -254,6 +281,14 @@ class Spec(Part):
     @property
     def baseline_model(self) -> str:
         return self.baseline or next(iter(self.models))
+
+    def for_dataset(self, model: str, dataset: str) -> Model:
+        """The model. One that picks its lines from the dataset's own file reads that file as its own."""
+        own, shared = self.models[model], self.datasets[dataset]
+        if own.path is not None or not own.line_columns:
+            return own
+        options = {name: getattr(shared, name) for name in FileOptions.model_fields}
+        return own.model_copy(update={**options, "path": {dataset: shared.path}, "where": shared.where | own.where})
 
     @property
     def has_estimators(self) -> bool:

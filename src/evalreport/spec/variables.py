@@ -9,9 +9,12 @@ from typing import Any
 from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.spec.credentials import HIDDEN, credentials_in, without_credentials
 from evalreport.spec.document import Bare, Document, Filled
-from evalreport.spec.faults import Fault, KeyPath, shown
+from evalreport.spec.faults import Fault, KeyPath, named, shown
 
 _REFERENCE = re.compile(r"\$\$\{|\$\{([^${}]*)(\}?)")
+# In SQL: quoted text or a comment, or else a parameter's name.
+SQL_TEXT = r"'[^']*'|\"[^\"]*\"|--[^\n]*|/\*[\s\S]*?\*/"
+PARAMETER = re.compile(rf"{SQL_TEXT}|(?<![:\w]):([^\W\d]\w*)")
 _OFFSET = re.compile(r"(today|yesterday) *(?:([+-]) *([0-9]{1,5})d)?")
 
 
@@ -21,6 +24,7 @@ class Variables:
     def __init__(self, given: Mapping[str, str], declared: Mapping[str, str], document: Document):
         self._given, self._declared, self._document = given, declared, document
         self.faults: list[Fault] = []
+        self.bound: dict[str, str] = {}
         self._taken: dict[str, str] = {}
         self._open: list[str] = []
         self._credentials: set[str] = set()
@@ -34,6 +38,8 @@ class Variables:
             return self._fill_mapping(value, at)
         if isinstance(value, list | tuple):
             return type(value)(self.fill(item, (*at, index)) for index, item in enumerate(value))
+        if isinstance(value, str) and len(at) == 3 and at[2] == "sql":
+            return self._bind(value, at)
         if not isinstance(value, str) or "${" not in value:
             return value
         filled = _REFERENCE.sub(lambda reference: self._replacement(reference, at), value)
@@ -61,6 +67,17 @@ class Variables:
             if self._is_secret(name):
                 text = re.sub(rf"({re.escape(name)}\W+){re.escape(value)}", rf"\1{HIDDEN}", text)
         return text
+
+    def _bind(self, query: str, at: KeyPath) -> str:
+        """A variable pasted into a query could change what it does, so the database gets each as a value."""
+        if "${" in query:
+            self._fault(
+                at, f"{named(at)} holds ${{...}}.", "Write :name, with no quotes, to bind a variable as a value."
+            )
+        for name in filter(None, PARAMETER.findall(query)):
+            if (value := self._taken[name] if name in self._taken else self._look_up(name, at)) is not None:
+                self._taken[name] = self.bound[name] = value
+        return query
 
     def _fault(self, at: KeyPath, message: str, remedy: str) -> None:
         self.faults.append(Fault(at, message, remedy))

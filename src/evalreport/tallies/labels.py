@@ -30,8 +30,8 @@ class Confusion:
     def of_class(self, index: int | Codes) -> "Confusion":
         return Confusion(self.tp[..., index], self.fp[..., index], self.fn[..., index], self.tn[..., index])
 
-    def pooled(self) -> "Confusion":
-        return Confusion(*(counts.sum(axis=-1) for counts in (self.tp, self.fp, self.fn, self.tn)))
+    def pooled(self, classes: Mask) -> "Confusion":
+        return Confusion(*(counts[..., classes].sum(axis=-1) for counts in (self.tp, self.fp, self.fn, self.tn)))
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ class Labels:
     distance: Values
     squared_distance: Values
     multilabel: bool
+    # The classes that averages run over.
+    averaged: Mask
 
     @cached_property
     def actual(self) -> Values:
@@ -58,6 +60,10 @@ class Labels:
     @cached_property
     def predicted(self) -> Values:
         return self.tp + self.fp
+
+    @property
+    def in_macro(self) -> Mask:
+        return (self.actual > 0) & self.averaged
 
     @cached_property
     def unassigned(self) -> Values:
@@ -72,7 +78,7 @@ class Labels:
     @classmethod
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Labels"]:
         classes = len(rows.outline.classes)
-        multilabel = rows.outline.label_sets
+        multilabel, averaged = rows.outline.label_sets, rows.outline.averaged
 
         def read(cells: Values) -> Labels:
             fn, tp, fp = (cells[..., start * classes : (start + 1) * classes] for start in range(3))
@@ -82,7 +88,7 @@ class Labels:
                 correct = tp.sum(axis=-1)
                 total = correct + fn.sum(axis=-1)
             invalid, distance, squared = (cells[..., cell] for cell in (_INVALID, _DISTANCE, _SQUARED_DISTANCE))
-            return cls(tp, fp, fn, np.asarray(total), correct, invalid, distance, squared, multilabel)
+            return cls(tp, fp, fn, np.asarray(total), correct, invalid, distance, squared, multilabel, averaged)
 
         entries = partial(_set_entries if multilabel else _label_entries, model=model)
         return counted(rows, entries, 3 * classes + 5, units, read)
@@ -167,11 +173,14 @@ class LabelSets:
 
     @classmethod
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["LabelSets"]:
-        classes = len(rows.outline.classes)
+        averaged = rows.outline.averaged
+        classes = int(averaged.sum())
         shape = (classes + 2,) * 4
 
         def kind_of(sample: Sample) -> Codes:
             target, predicted = not_none(sample.target), not_none(sample.predictions[model].predicted)
+            if not averaged.all():
+                target, predicted = target[:, averaged], predicted[:, averaged]
             tp, fp, fn = (cells.sum(axis=1) for cells in (target & predicted, ~target & predicted, target & ~predicted))
             # A label that is no class is one more wrong label of its row.
             return np.asarray(

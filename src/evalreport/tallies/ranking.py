@@ -40,13 +40,13 @@ class Scores:
             positive = target == self.class_ if target.ndim == 1 else target[:, self.class_]
             yield Scored(np.ascontiguousarray(ranked[:, self.class_]), positive)
         else:
-            classes = ranked.shape[1]
-            step = max(1, _PAIRS_AT_ONCE // classes)
+            classes = np.flatnonzero(sample.outline.averaged)
+            step = max(1, _PAIRS_AT_ONCE // len(classes))
             for start in range(0, max(len(sample), 1), step):
                 truth = target[start : start + step]
-                positive = truth[:, None] == np.arange(classes) if target.ndim == 1 else truth
-                rows = np.repeat(np.arange(start, start + len(truth)), classes)
-                yield Scored(ranked[start : start + step].ravel(), positive.ravel(), rows)
+                positive = truth[:, None] == classes if target.ndim == 1 else truth.take(classes, axis=1)
+                rows = np.repeat(np.arange(start, start + len(truth)), len(classes))
+                yield Scored(ranked[start : start + step].take(classes, axis=1).ravel(), positive.ravel(), rows)
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evalreport.errors import Refusal
 from evalreport.estimators.fitting import Training, fit_classifier
 from evalreport.inputs.columns.class_columns import class_columns
 from evalreport.inputs.columns.class_names import binary_classes
 from evalreport.inputs.columns.prediction_columns import OutputReader
-from evalreport.inputs.columns.ranked_columns import Target, read_ranked
+from evalreport.inputs.columns.ranked_columns import Target, read_ranked, with_lists_spread
 from evalreport.inputs.columns.swapped_columns import ENOUGH_ROWS, Evidence
 from evalreport.inputs.columns.targets import class_targets
-from evalreport.inputs.findings import quoted
+from evalreport.inputs.findings import listed, quoted
 from evalreport.label_matching import Matcher, spellings
 from evalreport.messages import Message, phrase
 from evalreport.metrics.catalog import TaskMetrics
@@ -29,17 +30,34 @@ def binary_predictions(reader: OutputReader, model: Model, dataset: Dataset, tar
             return [str(columns)]
         return class_columns(reader.table, columns, reader.classes, reader.classes[1:]).names
 
-    ranked = read_ranked(reader, model, positive_column)
-    predicted, threshold = (
-        None if model.predicted is None else reader.class_codes(str(model.predicted)),
-        ranked.threshold(model),
+    ranked, points_down = (
+        read_ranked(reader, with_lists_spread(reader, model), positive_column),
+        _points_down(reader, model),
     )
+    predicted = None if model.predicted is None else reader.class_codes(str(model.predicted))
+    threshold, flags_below = (
+        ranked.threshold(model),
+        points_down and not (model.probability or model.predicted_probability),
+    )
+    assert not isinstance(threshold, dict)
     if threshold is not None:
-        predicted = reader.at_least(not_none(ranked.deciding), ranked.names, threshold)[:, 0].astype(np.int32)
+        reached = reader.at_least(not_none(ranked.deciding), ranked.names, [threshold])[:, 0]
+        predicted = (reached != flags_below).astype(np.int32)
     probability, score = (None if values is None else values[:, 0] for values in (ranked.probability, ranked.score))
+    score = -not_none(score) if points_down else score
     if model.predicted_probability is not None:
         probability = _of_positive(reader, model.predicted_probability, not_none(predicted))
-    return Predictions(predicted, probability, score, threshold)
+    return Predictions(predicted, probability, score, threshold, flags_below=flags_below)
+
+
+def _points_down(reader: OutputReader, model: Model) -> bool:
+    """Whether high scores point to the negative class."""
+    if model.higher_means is None:
+        return False
+    if (code := Matcher(reader.classes)(model.higher_means)) == INVALID:
+        message = f"`higher_means` is {quoted(model.higher_means)}, but the classes are {listed(reader.classes)}."
+        raise Refusal(reader.spec.origin.problem(("models",), message, "Name one of them."))
+    return code == 0
 
 
 def _of_positive(reader: OutputReader, name: str, predicted: NDArray[Any]) -> Values:
@@ -63,7 +81,7 @@ def binary_suspicion(model: Model, evidence: Evidence, classes: tuple[str, ...])
     negative, positive = map(quoted, classes)
     if column is None:
         return None
-    if isinstance(column, str) and named_after(column, classes) == 0:
+    if isinstance(column, str) and model.higher_means is None and named_after(column, classes) == 0:
         return phrase(
             "{column} is named after {negative}, but is read as that of the positive class, {positive}.",
             column=quoted(column),
@@ -106,7 +124,7 @@ def _check(spec: Spec) -> Iterator[Fault]:
 BINARY = Task(
     name="binary",
     label=phrase("Binary classification"),
-    keys=CLASSIFYING_KEYS | {"positive", "predicted_probability", "threshold", "min_positives"},
+    keys=CLASSIFYING_KEYS | {"positive", "predicted_probability", "threshold", "higher_means", "min_positives"},
     check=_check,
     metrics=TaskMetrics(
         "binary", ("average_precision", "roc_auc", "bep", "f1", "precision", "recall", "accuracy", "log_loss"), None

@@ -8,7 +8,7 @@ from evalreport.estimators.fitting import Training, fit_classifier
 from evalreport.inputs.columns.class_columns import check_sums, class_columns
 from evalreport.inputs.columns.class_names import several_classes
 from evalreport.inputs.columns.prediction_columns import OutputReader
-from evalreport.inputs.columns.ranked_columns import Target, every_class, read_ranked
+from evalreport.inputs.columns.ranked_columns import Target, every_class, read_ranked, with_lists_spread
 from evalreport.inputs.columns.swapped_columns import ENOUGH_ROWS, Evidence
 from evalreport.inputs.columns.targets import class_targets
 from evalreport.label_matching import is_number
@@ -21,6 +21,7 @@ from evalreport.tasks.task import CLASSIFYING_KEYS, Reading, Task, check_targets
 
 
 def multiclass_predictions(reader: OutputReader, model: Model, dataset: Dataset, target: Target) -> Predictions:
+    model = with_lists_spread(reader, model)
     ranked = read_ranked(reader, model, lambda columns: every_class(reader, columns, columns is not model.probability))
     if model.probability is not None:
         found = class_columns(reader.table, model.probability, reader.classes, reader.classes)
@@ -55,7 +56,7 @@ def _may_lack_a_grade(spec: Spec, targets: Mapping[str, int]) -> bool:
 MULTICLASS = Task(
     name="multiclass",
     label=phrase("Multiclass classification"),
-    keys=CLASSIFYING_KEYS,
+    keys=CLASSIFYING_KEYS | {"average_over"},
     check=_check,
     metrics=TaskMetrics(
         "multiclass",

@@ -2,15 +2,23 @@
 
 import numpy as np
 
+from evalreport.errors import Refusal
 from evalreport.estimators.fitting import Outputs, Prepared, Training, classified
 from evalreport.inputs.arrays import any_in_row
 from evalreport.inputs.columns.class_names import several_classes
 from evalreport.inputs.columns.label_lists import read_flags, read_label_lists
 from evalreport.inputs.columns.prediction_columns import OutputReader
-from evalreport.inputs.columns.ranked_columns import Target, every_class, read_ranked
+from evalreport.inputs.columns.ranked_columns import (
+    DEFAULT_THRESHOLD,
+    RankedColumns,
+    Target,
+    every_class,
+    read_ranked,
+    with_lists_spread,
+)
 from evalreport.inputs.columns.targets import Targets, no_class
 from evalreport.inputs.columns.text import Labels
-from evalreport.inputs.findings import Findings
+from evalreport.inputs.findings import Findings, listed
 from evalreport.inputs.table import Table
 from evalreport.label_matching import Matcher
 from evalreport.messages import phrase
@@ -18,8 +26,8 @@ from evalreport.metrics.averages import Average
 from evalreport.metrics.catalog import TaskMetrics
 from evalreport.metrics.declaration import Declaration
 from evalreport.metrics.one_class import jaccard
-from evalreport.sample import Predictions, not_none
-from evalreport.spec.model import Columns, Dataset, Model, is_by_class
+from evalreport.sample import INVALID, Predictions, not_none
+from evalreport.spec.model import Columns, Dataset, Model, Spec, is_by_class
 from evalreport.tallies.labels import Confusion
 from evalreport.tasks.task import CLASSIFYING_KEYS, Reading, Task, check_targets, never
 
@@ -28,15 +36,30 @@ def multilabel_predictions(reader: OutputReader, model: Model, dataset: Dataset,
     def columns_of(columns: Columns) -> list[str]:
         return every_class(reader, columns, isinstance(dataset.target, str))
 
-    ranked, predicted, invalid = read_ranked(reader, model, columns_of), None, None
+    ranked, predicted, invalid = read_ranked(reader, with_lists_spread(reader, model), columns_of), None, None
     if (threshold := ranked.threshold(model)) is not None:
-        predicted = reader.at_least(not_none(ranked.deciding), ranked.names, threshold)
+        predicted = reader.at_least(not_none(ranked.deciding), ranked.names, _for_each_label(reader, threshold, ranked))
     elif model.predicted is not None and is_by_class(model.predicted):
         flags, blank = reader.flags(columns_of(model.predicted))
         predicted, invalid = np.where(blank, ~not_none(target), flags), any_in_row(blank)
     elif model.predicted is not None:
         predicted, invalid = reader.label_lists(str(model.predicted), dataset.label_separator)
-    return Predictions(predicted, ranked.probability, ranked.score, threshold, invalid=invalid)
+    return Predictions(predicted, ranked.probability, ranked.score, invalid=invalid)
+
+
+def _for_each_label(reader: OutputReader, threshold: float | dict[str, float], ranked: RankedColumns) -> list[float]:
+    if not isinstance(threshold, dict):
+        return [threshold] * len(reader.classes)
+    match = Matcher(reader.classes)
+    by_code = {match(label): value for label, value in threshold.items()}
+    lacking = [label for code, label in enumerate(reader.classes) if code not in by_code]
+    if INVALID in by_code or (lacking and ranked.probability is None):
+        message = f"`threshold` is given for {listed(list(threshold))}, but the labels are {listed(reader.classes)}."
+        raise Refusal(reader.spec.origin.problem(("models",), message, "Give one for each label."))
+    if lacking:
+        note = phrase("A `threshold` leaves out {labels}, for which it is 0.5.", labels=listed(lacking, 3))
+        reader.findings.notice("default_threshold", note)
+    return [by_code.get(code, DEFAULT_THRESHOLD) for code in range(len(reader.classes))]
 
 
 def set_targets(table: Table, dataset: Dataset, classes: tuple[str, ...], findings: Findings) -> Targets:
@@ -44,7 +67,7 @@ def set_targets(table: Table, dataset: Dataset, classes: tuple[str, ...], findin
     if not isinstance(name, str):
         flags, blank = read_flags(table, sorted(dataset.target_columns, key=Matcher(classes)), findings)
         return Targets(flags, any_in_row(blank))
-    lists = read_label_lists(table, name, dataset.label_separator, findings)
+    lists = read_label_lists(table, name, dataset.label_separator, classes, findings)
     matrix, unknown = lists.matrix(classes)
     findings.refuse_rows(
         table,
@@ -65,8 +88,8 @@ def _fit(data: Prepared) -> Outputs:
     }
 
 
-def _listed_labels(table: Table, dataset: Dataset, findings: Findings) -> Labels:
-    return read_label_lists(table, str(dataset.target), dataset.label_separator, findings).labels
+def _listed_labels(spec: Spec, table: Table, dataset: Dataset, findings: Findings) -> Labels:
+    return read_label_lists(table, str(dataset.target), dataset.label_separator, spec.classes, findings).labels
 
 
 def _averages(declared: Declaration) -> tuple[Average, ...]:
@@ -78,7 +101,7 @@ def _averages(declared: Declaration) -> tuple[Average, ...]:
 MULTILABEL = Task(
     name="multilabel",
     label=phrase("Multilabel classification"),
-    keys=CLASSIFYING_KEYS | {"label_separator", "threshold"},
+    keys=CLASSIFYING_KEYS | {"label_separator", "threshold", "average_over"},
     check=check_targets,
     metrics=TaskMetrics(
         "multilabel",

@@ -27,7 +27,7 @@ class Reading:
     """How the task's columns become arrays."""
 
     # The labels in a target of one column; None where it holds numbers.
-    labels: Callable[[Table, Dataset, Findings], Labels] | None
+    labels: Callable[[Spec, Table, Dataset, Findings], Labels] | None
     # Given the targets' labels: whether predictions may name a class that none of them has.
     needs_predicted_labels: Callable[[Spec, Mapping[str, int]], bool]
     classes: Callable[[Spec, Seen, Findings], tuple[str, ...]]
@@ -62,7 +62,7 @@ def check_targets(spec: Spec) -> Iterator[Fault]:
             yield Fault(at, f"{named(at)} has no `target`.", "Name the column of true values.")
 
 
-def single_labels(table: Table, dataset: Dataset, findings: Findings) -> Labels:
+def single_labels(spec: Spec, table: Table, dataset: Dataset, findings: Findings) -> Labels:
     return read_labels(table, str(dataset.target))
 
 

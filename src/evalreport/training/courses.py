@@ -1,6 +1,5 @@
 """Training a spec's estimators, after which they are models with prediction files like any other."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,6 +11,7 @@ import pyarrow as pa
 from evalreport.errors import Refusal
 from evalreport.estimators.fitting import Examples, Fitted, Job, fit_and_predict
 from evalreport.estimators.recipes import Recipe, recipes
+from evalreport.files import portable_path
 from evalreport.loading.training_data import read_dataset
 from evalreport.messages import phrase
 from evalreport.progress import Progress, silent
@@ -59,7 +59,7 @@ def with_trained_models(
         progress(f"Reading {dataset}", 0, 1)
         for course in _courses(spec, dataset, notices):
             for model, stored in _trained(spec, course, wanted, folder, progress, map_jobs):
-                file = os.path.relpath((folder / stored.file).resolve(), spec.origin.folder.resolve())
+                file = portable_path((folder / stored.file).resolve(), spec.origin.folder.resolve())
                 paths[model][course.role][dataset], outputs[model] = file, stored.outputs
                 notices += (
                     Notice(

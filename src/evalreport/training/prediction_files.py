@@ -52,9 +52,11 @@ def file_model(
     columns = {key: f"{key}_{{class}}" if several else key for key, several in by_class.items()}
     if model.threshold is not None:
         del columns["predicted"]
-        if not columns or ("probability" in columns and not 0 <= model.threshold <= 1):
+        thresholds = model.threshold.values() if isinstance(model.threshold, dict) else [model.threshold]
+        threshold = max(thresholds, key=lambda each: abs(each - 0.5))
+        if not columns or ("probability" in columns and not 0 <= threshold <= 1):
             gives = "probabilities, from 0 to 1" if columns else "labels alone"
-            message = f"The threshold {model.threshold:g} does not fit {model.estimator}, which gives {gives}."
+            message = f"The threshold {threshold:g} does not fit {model.estimator}, which gives {gives}."
             raise Refusal(spec.origin.problem(("models", name, "threshold"), message, "Change or remove it."))
     files = {"path": dict(paths), "apparent": dict(apparent) or None, "id": _shared_id(spec)}
     return model.model_copy(update={**columns, **files})

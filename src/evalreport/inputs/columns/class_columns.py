@@ -1,18 +1,19 @@
 """Columns of probabilities or scores, one for each class."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evalreport.errors import Problem, Refusal
+from evalreport.inputs.columns.lists import is_list, item_at, lengths_of, printed_lists
 from evalreport.inputs.columns.numbers import read_numbers
 from evalreport.inputs.findings import Findings, listed, quoted
 from evalreport.inputs.table import Table
-from evalreport.label_matching import PLACEHOLDER, Matcher, fitting, is_number, naturally
+from evalreport.label_matching import PLACEHOLDER, Matcher, fitting, is_number, meaning, naturally
 from evalreport.messages import phrase
 from evalreport.sample import INVALID, Mask, Values
-from evalreport.spec.model import Columns
+from evalreport.spec.model import Columns, Spec
 
 _SUM_TOLERANCE = 0.02
 _ROUNDING = 1e-9
@@ -138,3 +139,28 @@ def _numeric(table: Table, names: dict[str, str]) -> dict[str, Values]:
 def _unlisted(table: Table, fault: str, strays: dict[str, str]) -> Problem:
     message = f"{fault} {listed(list(strays))}, but no target is {listed(naturally(strays.values()))}."
     return Problem(message, "List every class in `classes`, whether or not a row has it.", table.name)
+
+
+def list_order(spec: Spec, classes: Sequence[str]) -> Sequence[str] | None:
+    """The class of each place in a cell's list: as the spec lists them, or as they are numbered from 0."""
+    return spec.classes or (classes if [*map(meaning, classes)] == [*range(len(classes))] else None)
+
+
+def spread_lists(table: Table, name: str, order: Sequence[str] | None, findings: Findings) -> tuple[Table, Columns]:
+    """A column of lists as one column for each class, with the map to those. Any other column stays as it is."""
+    lists = table.stored(name) if is_list(table.stored(name)) else printed_lists(table.stored(name))
+    if lists is None or (width := lengths_of(lists).max(initial=0)) == 1 or (not width and not order):
+        return table, name
+    if order is None:
+        message = f"Column {quoted(name)} holds lists of {width} numbers, and nothing says which class each is for."
+        raise Refusal(Problem(message, "List the classes under `classes`, in that order.", table.name))
+    lengths = lengths_of(lists) if table.picked is None else lengths_of(lists)[table.picked]
+    findings.refuse_rows(
+        table,
+        (lengths > 0) & (lengths != len(order)),
+        lambda row: f"Column {quoted(name)} holds {lengths[row]} numbers, and there are {len(order)} classes.",
+        "List every class under `classes`, in the order of the numbers.",
+    )
+    by_class = {label: f"{name}.{place}" for place, label in enumerate(order)}
+    columns = {column: item_at(lists, place) for place, column in enumerate(by_class.values())}
+    return replace(table, columns={**table.columns, **columns}), by_class

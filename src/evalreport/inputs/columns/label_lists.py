@@ -1,14 +1,16 @@
 """Multilabel columns: lists of labels, and flags."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
 from evalreport.errors import Problem, Refusal
-from evalreport.inputs.arrays import one_array, to_mask, to_numpy
+from evalreport.inputs.arrays import to_mask
+from evalreport.inputs.columns.lists import is_list, items_of, lengths_of, printed_lists
 from evalreport.inputs.columns.numbers import refuse_cells
-from evalreport.inputs.columns.text import Labels, cells_as_text, is_list, labels_of, read_labels, single_values
+from evalreport.inputs.columns.text import Labels, cells_as_text, labels_of, read_labels, single_values
 from evalreport.inputs.findings import Findings, quoted
 from evalreport.inputs.table import Table
 from evalreport.label_matching import Matcher, meaning
@@ -35,11 +37,12 @@ class LabelLists:
         return matrix, ~known
 
     @property
-    def are_vectors(self) -> bool:
-        """Whether all lists are equally long and hold only 0 and 1, as `[1, 0, 0]` does."""
-        lengths = np.unique(np.bincount(self.row_of_label))
-        lengths = lengths[lengths > 0]
-        return len(lengths) == 1 and lengths[0] > 1 and all(meaning(label) in (0, 1) for label in self.labels.counts())
+    def vector_width(self) -> int:
+        """The lists' length, if all are equally long and hold only 0 and 1, as `[1, 0, 0]` does. Otherwise 0."""
+        if not all(meaning(label) in (0, 1) for label in self.labels.counts()):
+            return 0
+        lengths = set(np.bincount(self.row_of_label).tolist()) - {0}
+        return lengths.pop() if len(lengths) == 1 and lengths != {1} else 0
 
     def rows_with(self, labels: Mask) -> Mask:
         return np.bincount(self.row_of_label[labels], minlength=self.rows) > 0
@@ -48,9 +51,12 @@ class LabelLists:
         return self.labels[int(np.flatnonzero(labels & (self.row_of_label == row))[0])]
 
 
-def read_label_lists(table: Table, name: str, separator: str | None, findings: Findings) -> LabelLists:
-    lists = table[name]
-    if not is_list(lists):
+def read_label_lists(
+    table: Table, name: str, separator: str | None, order: Sequence[str] | None, findings: Findings
+) -> LabelLists:
+    """`order` names the class of each place in a 0/1 vector, if that is known."""
+    lists = table[name] if is_list(table[name]) else printed_lists(table[name])
+    if lists is None:
         if not separator:
             remedy = "Set the dataset's `label_separator`, or give a column for each class."
             raise Refusal(Problem(f"Nothing says what parts the labels in column {quoted(name)}.", remedy, table.name))
@@ -58,23 +64,25 @@ def read_label_lists(table: Table, name: str, separator: str | None, findings: F
         printed = to_mask(
             pc.match_substring_regex(text, r"""^\s*(\[\s*\]|[\[({]['"].*['"],?[\])}]|\[[\d\s,]+\])\s*$""")
         )
-        remedy = f"Join the labels with {separator!r} and no brackets, or save real lists in Parquet or JSON Lines."
-        refuse_cells(table, name, printed, "a printed list", remedy, findings)
+        refuse_cells(
+            table, name, printed, "a printed list among other text", "Write every cell the same way.", findings
+        )
         lists = pc.split_pattern(text, separator)
-    lists = one_array(lists)
-    items = lists.flatten()
+    items = items_of(lists)
     if is_list(items) or items.type.num_fields:
         raise Refusal(
             Problem(f"The lists in column {quoted(name)} hold more than labels.", "Flatten them.", table.name)
         )
-    labels = labels_of(items)
-    rows = np.repeat(np.arange(len(table)), to_numpy(pc.list_value_length(lists), np.int64))
+    labels, rows = labels_of(items), np.repeat(np.arange(len(table)), lengths_of(lists))
     filled = ~labels.blank
     found = LabelLists(Labels(labels.codes[filled], labels.values), rows[filled], len(table))
-    if found.are_vectors:
-        message = f"Column {quoted(name)} holds a 0 or 1 for each class, not the names of labels."
-        raise Refusal(Problem(message, "Save a column for each of the classes, or lists of their names.", table.name))
-    return found
+    if not (width := found.vector_width):
+        return found
+    if order is None or len(order) != width:
+        message = f"Column {quoted(name)} holds lists of {width} zeros and ones: one for each class."
+        raise Refusal(Problem(message, f"List the {width} classes under `classes`, in that order.", table.name))
+    ones = np.flatnonzero(found.labels.map(lambda label: meaning(label) == 1, bool))
+    return LabelLists(Labels(ones % width, tuple(order)), found.row_of_label[ones], len(table))
 
 
 def read_flags(table: Table, names: list[str], findings: Findings) -> tuple[Mask, Mask]:

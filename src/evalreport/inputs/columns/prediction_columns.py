@@ -8,18 +8,18 @@ from decimal import Decimal
 import numpy as np
 
 from evalreport.inputs.arrays import any_in_row
-from evalreport.inputs.columns.class_columns import read_matrix
+from evalreport.inputs.columns.class_columns import list_order, read_matrix, spread_lists
 from evalreport.inputs.columns.label_lists import read_flags, read_label_lists
 from evalreport.inputs.columns.numbers import in_precision_of
 from evalreport.inputs.columns.targets import no_class
 from evalreport.inputs.columns.text import Labels, cell, read_labels
-from evalreport.inputs.findings import DROP_REMEDY, Findings, quoted
+from evalreport.inputs.findings import Findings, missing_remedy, quoted
 from evalreport.inputs.table import Table
 from evalreport.label_matching import Matcher, meaning
 from evalreport.sample import INVALID, Codes, Mask, Outline, Values
-from evalreport.spec.model import Spec
+from evalreport.spec.model import Columns, Spec, is_by_class
 
-_INVALID_REMEDY = "Correct it, or set `invalid: wrong` to count it as an error."
+_INVALID_REMEDY = "Rename it with `map`, pick it out with `extract`, or set `invalid: wrong` to count it as an error."
 
 
 @dataclass
@@ -41,6 +41,13 @@ class OutputReader:
         self.dropped: Mask = np.zeros(len(table), bool)
         self.counts = LabelCounts()
         self.planned = spec.validation.plan is not None
+
+    def by_class(self, columns: Columns) -> Columns:
+        """Where one column holds a list of numbers in each cell, the map to a new column for each class."""
+        if is_by_class(columns):
+            return columns
+        self.table, spread = spread_lists(self.table, str(columns), list_order(self.spec, self.classes), self.findings)
+        return spread
 
     def numbers(self, names: Sequence[str]) -> Values:
         """Rows by columns."""
@@ -72,9 +79,12 @@ class OutputReader:
         self._count(labels, codes != INVALID, invalid)
         if self._refuses_invalid:
             fractions = any(isinstance(n := meaning(label), Decimal) and 0 < n < 1 for label in labels.values)
-            remedy = (
-                "If these are probabilities, name the column under `probability`." if fractions else _INVALID_REMEDY
-            )
+            remedy, unknown = _INVALID_REMEDY, Labels(labels.codes[invalid], labels.values).counts()
+            if fractions:
+                remedy = "If these are probabilities, name the column under `probability`."
+            elif len(unknown) <= 2 and invalid.sum() * 5 > len(codes):
+                # So common a label is a name for a class, and counting it as an error would ruin the figures.
+                remedy = f"Say which class each stands for, as in `map: {{{min(unknown)}: CLASS}}`."
             self.findings.refuse_rows(
                 self.table, invalid, lambda row: no_class(self.table, name, labels[row], self.classes), remedy
             )
@@ -82,7 +92,7 @@ class OutputReader:
 
     def label_lists(self, name: str, separator: str | None) -> tuple[Mask, Mask]:
         """Rows by classes, and the rows that hold a label that is no class."""
-        lists = read_label_lists(self.table, name, separator, self.findings)
+        lists = read_label_lists(self.table, name, separator, list_order(self.spec, self.classes), self.findings)
         matrix, unknown = lists.matrix(self.classes)
         self._count(lists.labels, ~unknown, unknown)
         if self._refuses_invalid:
@@ -100,8 +110,10 @@ class OutputReader:
         self._blanks(any_in_row(blank), names, lambda row: int(blank[row].argmax()), may_be_wrong=True)
         return flags, blank
 
-    def at_least(self, values: Values, names: Sequence[str], threshold: float) -> Mask:
-        return np.asarray(values >= [in_precision_of(self.table, name, threshold) for name in names])
+    def at_least(self, values: Values, names: Sequence[str], thresholds: Sequence[float]) -> Mask:
+        """`values` has shape (rows, columns), and each column has its threshold."""
+        limits = [in_precision_of(self.table, *pair) for pair in zip(names, thresholds, strict=True)]
+        return np.asarray(values >= limits)
 
     @property
     def _refuses_invalid(self) -> bool:
@@ -119,7 +131,7 @@ class OutputReader:
             self.counts.missing += int(blank.sum())
         else:
             remedy = "Only a missing label can count as wrong. " * (policy == "wrong")
-            remedy += "Every test row of the plan needs a prediction." if self.planned else DROP_REMEDY
+            remedy += "Every test row of the plan needs a prediction." if self.planned else missing_remedy(may_be_wrong)
             self.findings.refuse_rows(
                 self.table, blank, lambda row: is_blank(self.table, names[column_of(row)], row), remedy
             )

@@ -9,10 +9,9 @@ import numpy as np
 from evalreport.errors import Refusal
 from evalreport.inputs.columns.numbers import in_precision_of, read_numbers
 from evalreport.inputs.columns.text import Crossing, Labels, cross, read_labels
-from evalreport.inputs.columns.where import BLANK
 from evalreport.inputs.findings import SHOWN, Findings, listed, quoted
 from evalreport.inputs.table import Table
-from evalreport.label_matching import meaning, natural_key, naturally
+from evalreport.label_matching import BLANK, meaning, natural_key, naturally
 from evalreport.messages import phrase
 from evalreport.sample import Slicing
 from evalreport.spec.model import SliceBy, Spec

@@ -1,5 +1,6 @@
 """The target of each line, in the form that each task's sample holds."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,4 +35,6 @@ def class_targets(table: Table, dataset: Dataset, classes: tuple[str, ...], find
 
 def no_class(table: Table, name: str, label: str, classes: tuple[str, ...]) -> str:
     holds = f"Column {quoted(table.spelling(name))} holds {quoted(label)}"
-    return f"{holds}, but the classes are {listed(classes)}. {did_you_mean(label, classes)}".strip()
+    # Numbers that look alike, as -1 and 1 do, mean different things.
+    near = "" if re.search(r"\d", label) else did_you_mean(label, classes)
+    return f"{holds}, but the classes are {listed(classes)}. {near}".strip()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from evalreport.errors import Problem, Refusal
 from evalreport.inputs.arrays import TEXT, Column, from_numpy, from_texts, one_array, scalar, take, to_mask, to_numpy
+from evalreport.inputs.columns.lists import is_list, item_at, lengths_of, printed_lists
 from evalreport.inputs.findings import quoted
 from evalreport.inputs.table import Table
 from evalreport.label_matching import normalised
@@ -40,19 +41,18 @@ class Labels:
         return {value: count for value, count in zip(self.values, counts, strict=True) if count}
 
 
-def is_list(column: Column) -> bool:
-    kind = column.type
-    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
-
-
 def single_values(table: Table, name: str) -> Column:
     """A column that must hold one number, text, date or boolean in each row."""
     column = table[name]
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
+    lists = column if is_list(column) else printed_lists(column)
+    if lists is not None and lengths_of(lists).max(initial=0) <= 1:
+        column = item_at(lists, 0)
     if pa.types.is_nested(column.type):
         message = f"Column {quoted(name)} holds lists or records, where single values are needed."
-        raise Refusal(Problem(message, "Save each value in a column of its own.", table.name))
+        step = column.type[0].name if pa.types.is_struct(column.type) and column.type.num_fields else "0"
+        raise Refusal(Problem(message, f"Name the part that is meant, as in {name}.{step}.", table.name))
     return column
 
 

@@ -1,4 +1,4 @@
-"""The rows that a dataset's `where` keeps."""
+"""The rows that a `where` keeps."""
 
 import re
 from datetime import UTC, date, datetime
@@ -6,24 +6,24 @@ from datetime import UTC, date, datetime
 import numpy as np
 import pyarrow.compute as pc
 
+from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.inputs.columns.numbers import in_precision_of, read_numbers, refuse_cells
 from evalreport.inputs.columns.text import clean_text, labels_of, read_labels, single_values
-from evalreport.inputs.findings import Findings, quoted
+from evalreport.inputs.findings import Findings, listed, quoted
 from evalreport.inputs.table import Table
-from evalreport.label_matching import is_number, meaning, normalised
+from evalreport.label_matching import BLANK, is_number, meaning, naturally, normalised
 from evalreport.messages import phrase, plural
 from evalreport.sample import Mask
-from evalreport.spec.model import Dataset, Range
+from evalreport.spec.model import Dataset, Range, Where
 
-BLANK = "(blank)"
 _DAY = len("2024-01-31")
 
 
-def kept_by_where(table: Table, dataset: Dataset, findings: Findings) -> Mask:
+def kept_by_where(table: Table, rules: Where, findings: Findings, other_spellings: bool = True) -> Mask:
     kept = np.ones(len(table), bool)
-    for name, rule in dataset.where.items():
+    for name, rule in rules.items():
         if not isinstance(rule, Range):
-            kept &= _among(table, name, rule, findings)
+            kept &= _among(table, name, rule, findings, other_spellings)
             continue
         between = _between_numbers if is_number(rule.min or rule.max or "0") else _between_dates
         inside, blank = between(table, name, rule, findings)
@@ -48,13 +48,23 @@ def exactly_matched(table: Table, dataset: Dataset) -> frozenset[tuple[str, str]
     return frozenset((name, value) for name, rule in rules.items() for value in rule if _spelling(value) in held[name])
 
 
-def describe_rule(name: str, rule: tuple[str, ...] | Range) -> str:
+def keeps_no_row(table: Table, rules: Where) -> Refusal:
+    wanted, hints = " and ".join(_describe_rule(*rule) for rule in rules.items()), []
+    for column, rule in rules.items():
+        values = naturally(read_labels(table, column).values[:1000])
+        hints.append(f"Column {quoted(column)} holds {listed(values, 5)}.")
+        if isinstance(rule, tuple):
+            hints += [did_you_mean(value, values) for value in rule if value not in values]
+    return Refusal(Problem(f"`where` keeps no row: none has {wanted}.", " ".join(filter(None, hints)), table.name))
+
+
+def _describe_rule(name: str, rule: tuple[str, ...] | Range) -> str:
     if isinstance(rule, Range):
         return " ".join(filter(None, (quoted(name), rule.min and f"from {rule.min}", rule.max and f"up to {rule.max}")))
     return f"{quoted(name)} of {' or '.join(map(quoted, rule))}"
 
 
-def _among(table: Table, name: str, asked: tuple[str, ...], findings: Findings) -> Mask:
+def _among(table: Table, name: str, asked: tuple[str, ...], findings: Findings, other_spellings: bool) -> Mask:
     """`eu` finds `EU`, and `1.10` finds `1.1`, only where the column lacks the spelling that was asked for.
 
     A date finds every time of that day.
@@ -62,7 +72,7 @@ def _among(table: Table, name: str, asked: tuple[str, ...], findings: Findings) 
     labels = read_labels(table, name)
     exact = {_spelling(value) for value in asked} | ({""} if BLANK in asked else set())
     lacking = {meaning(value): value for value in exact - set(map(_spelling, labels.values))}
-    others = {value for value in labels.values if meaning(value) in lacking and not _is_code(value)}
+    others = {value for value in labels.values if other_spellings and meaning(value) in lacking and not _is_code(value)}
     for value in sorted(others):
         # Versions and codes look like numbers, and may not be the same thing.
         if re.search(r"\d", value) and re.search(r"\d", wanted := lacking[meaning(value)]) and is_number(value):

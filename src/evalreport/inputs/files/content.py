@@ -14,6 +14,7 @@ class Content:
     rows: int
     lines: Callable[[Sequence[int]], Sequence[int]] | None = None
     separator: str | None = None
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """CSV, TSV and other delimited text."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -13,7 +14,7 @@ from pyarrow import csv
 from evalreport.errors import Problem, Refusal
 from evalreport.inputs.arrays import TEXT, Column, arrow_file, scalar, take, to_mask, to_numpy
 from evalreport.inputs.files.content import Content
-from evalreport.inputs.files.layout import Layout, find_layout
+from evalreport.inputs.files.layout import Layout, find_layout, with_tabs
 from evalreport.inputs.files.parts import Part
 from evalreport.inputs.files.records import Record, fields, has_stray_quote, records
 from evalreport.inputs.files.wanted import Wanted
@@ -23,6 +24,9 @@ from evalreport.sample import Codes, Mask
 from evalreport.spec.model import FileOptions
 
 _BLOCK, _LARGEST_BLOCK = 1 << 22, 2**31 - 1
+# A noncharacter, which stands for the quote while a file without quoting is parsed.
+_PLAIN_QUOTE = "\ufdd0"
+_OTHER_QUOTING = 'If the file has no quoting, set `quoting: none`; if it writes a quote as \\", `quoting: backslash`.'
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class _Body:
     """The records below the header, and where to find them again."""
 
     part: Part
-    encoding: str | None
+    options: FileOptions
     layout: Layout
     # Whether an empty line is a row: the empty label list of a file with one column.
     empty_lines: bool
@@ -52,18 +56,34 @@ class _Body:
 
     def __call__(self, rows: Sequence[int]) -> list[int]:
         with self.part.open(self.part.fetch()) as file:
-            data = self.part.utf8(file.read(), self.encoding)
+            data = _text(file, self.part, self.options)
+        data = with_tabs(data) if self.layout.spaced else data
         wanted = list(rows) if self.filled is None else self.filled[list(rows)].tolist()
         parsed = (record.line for record in self.records(data) if not self.is_skipped(record.text))
         lines = list(islice(parsed, max(wanted) + 1))
         return [lines[row] for row in wanted]
 
 
-def read_delimited(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> Content:
+def _text(file: Any, part: Part, options: FileOptions) -> bytes:
+    """As UTF-8, and with quotes as the usual `quoting` has them."""
     data = part.utf8(file.read(), options.encoding)
+    if options.quoting == "backslash":
+        return re.sub(
+            rb'"(?:[^"\\]|\\.)*"', lambda value: re.sub(rb'\\(["\\])', _unescaped, value[0]), data, flags=re.DOTALL
+        )
+    return data.replace(b'"', _PLAIN_QUOTE.encode()) if options.quoting == "none" else data
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    return b'""' if escape[1] == b'"' else escape[1]
+
+
+def read_delimited(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> Content:
+    data = _text(file, part, options)
     layout = find_layout(data, part.name, options, wanted)
+    data = with_tabs(data) if layout.spaced else data
     header = wanted.header(layout.names, part.name, layout.header_line)
-    body = _Body(part, options.encoding, layout, wanted.blank_rows and len(layout.names) == 1)
+    body = _Body(part, options, layout, wanted.blank_rows and len(layout.names) == 1)
     read = set(header.read)
     places = [at for at, name in enumerate(layout.names) if name in read] or [0]
     columns = _parse(data, body, places)
@@ -74,6 +94,8 @@ def read_delimited(file: Any, part: Part, options: FileOptions, wanted: Wanted) 
         missing = len(every) == 1 and to_numpy(pc.binary_length(every[0]), np.int64) == 0
         filled = np.flatnonzero(~_blank(every) | missing)
         body, columns = replace(body, filled=filled), [take(column, filled) for column in columns]
+    if options.quoting == "none":
+        columns = [pc.replace_substring(column, _PLAIN_QUOTE, '"') for column in columns]
     named = {layout.names[at]: column for at, column in zip(places, columns, strict=True)}
     _refuse_repeated_header(named, body)
     return Content(layout.names, named, len(columns[0]), body, layout.separator)
@@ -121,6 +143,7 @@ def _ragged(data: bytes, body: _Body) -> list[Problem]:
     if found[0][1] > width:
         remedy = f"Put values that hold {body.layout.separator!r} in double quotes, and give every column a name."
         remedy += ' If the comma is a decimal mark, set `decimal: ","`.' if width == 1 else ""
+    remedy += f" {_OTHER_QUOTING}" if b'\\"' in found[0][0].text else ""
     described = [
         (
             f"The row {quoted(record.text.decode())} has {counted(count, 'field', 'fields')}, not {width}.",
@@ -156,7 +179,8 @@ def _stray_quotes(faulty: Sequence[Record], body: _Body) -> list[Problem]:
         (f"A quote in {quoted(record.lines[0].decode())} is not closed on its line.", body.part.name, record.line)
         for record in faulty
     ]
-    return first_few(found, len(found), 'Remove it, or quote the whole value and write the quote twice ("").')
+    remedy = f'Remove it, or quote the whole value and write the quote twice (""). {_OTHER_QUOTING}'
+    return first_few(found, len(found), remedy)
 
 
 def _refuse_repeated_header(columns: dict[str, Column], body: _Body) -> None:

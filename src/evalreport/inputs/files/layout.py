@@ -1,5 +1,6 @@
 """Where the header of a delimited file is, and what parts its fields."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -11,6 +12,7 @@ from evalreport.spec.model import FileOptions
 
 # In order of precedence: where a tab or semicolon and a comma both fit, the comma is a decimal mark.
 _SEPARATORS = ("\t", ";", ",", "|")
+_TOP_BYTES = 1 << 20
 _NO_SEPARATOR = "\x1f"
 
 
@@ -23,6 +25,16 @@ class Layout:
     # The byte and the line at which the rows begin.
     start: int
     line: int
+    # Whether runs of spaces and tabs part the fields, so that the text is read with a tab for each.
+    spaced: bool = False
+
+
+def with_tabs(data: bytes) -> bytes:
+    """Each run of spaces and tabs as one tab, except inside quotes and at a line's ends."""
+    data = re.sub(rb"(?m)^[ \t]+|[ \t]+(?=\r?$)", b"", data)
+    if b'"' not in data:
+        return re.sub(rb"[ \t]+", b"\t", data)
+    return re.sub(rb'((?<![^ \t\n])"[^"\n]*")|[ \t]+', lambda found: found[1] or b"\t", data)
 
 
 def find_layout(data: bytes, file: str, options: FileOptions, wanted: Wanted) -> Layout:
@@ -30,6 +42,12 @@ def find_layout(data: bytes, file: str, options: FileOptions, wanted: Wanted) ->
         remedy = "If it is text, set `encoding` (such as utf-16-le). Otherwise give it its format's usual ending."
         raise Refusal(Problem(f"This is not {options.encoding or 'UTF-8'} text.", remedy, file))
     layout = _given(data, file, options.columns) if options.columns else _found(data, file, wanted)
+    if not options.columns and (wanted.lacking(layout.names) or (len(layout.names) == 1 and not wanted.tells_header)):
+        top = with_tabs(data[:_TOP_BYTES])
+        spaced = _found(top, file, wanted)
+        fits = len(spaced.names) > 1 and spaced.separator == "\t" and _fits_rows(top, spaced, 20)
+        if fits and (len(layout.names) == 1 or not wanted.lacking(spaced.names)):
+            return replace(spaced, spaced=True)
     if len(layout.names) == 1:
         # One column shows no separator. Commas in its rows are a fault, unless they have a reason to be there.
         return replace(layout, separator=_NO_SEPARATOR if options.decimal or wanted.blank_rows else ",")
@@ -55,19 +73,23 @@ def _split(data: bytes, separator: str, start: int, line: int) -> Layout:
     return Layout(separator, tuple(fields(record.text, separator)), line, record.end, line + len(record.lines))
 
 
-def _fits_rows(data: bytes, layout: Layout) -> bool:
-    """Whether the next row has as many fields."""
+def _fits_rows(data: bytes, layout: Layout, rows: int = 1) -> bool:
+    """Whether the next rows have as many fields."""
     below = (record.text for record in records(data, layout.separator, layout.start) if record.text.strip())
-    return all(len(fields(text, layout.separator)) == len(layout.names) for text in islice(below, 1))
+    return all(len(fields(text, layout.separator)) == len(layout.names) for text in islice(below, rows))
 
 
 def _given(data: bytes, file: str, names: tuple[str, ...]) -> Layout:
-    def fitting_rows(separator: str) -> int:
-        top = islice(records(data, separator), HEADER_LINES)
+    def fitting_rows(separator: str, text: bytes = data) -> int:
+        top = islice(records(text, separator), HEADER_LINES)
         return sum(len(fields(record.text, separator)) == len(names) for record in top)
 
     separator = max(_SEPARATORS, key=fitting_rows)
+    if fitting_rows("\t", with_tabs(data[:_TOP_BYTES])) > fitting_rows(separator):
+        return Layout("\t", names, None, 0, 1, spaced=True)
     if data.strip() and not fitting_rows(separator):
-        message = f"No comma, semicolon, tab or bar splits the rows into {counted(len(names), 'field', 'fields')}."
+        message = (
+            f"No comma, semicolon, tab, bar or space splits the rows into {counted(len(names), 'field', 'fields')}."
+        )
         raise Refusal(Problem(message, "`columns` must name every column of the file.", file, 1))
     return Layout(separator, names, None, 0, 1)

@@ -5,13 +5,15 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
 from evalreport.errors import Problem, Refusal, did_you_mean
-from evalreport.inputs.files.parts import Part, filesystem_of, is_data, is_url, reaching, shown_name
+from evalreport.inputs.files.parts import Part, is_data, shown_name
+from evalreport.inputs.files.remote import filesystem_of, is_url, reached
 from evalreport.label_matching import natural_key
 
 _WILDCARD = re.compile(r"[*?[]")
@@ -21,11 +23,12 @@ _TABLE_LOGS = {"Delta Lake": "_delta_log", "Apache Hudi": ".hoodie", "Apache Ice
 def find_parts(source: str | Path, folder: Path) -> list[Part]:
     """In natural order."""
     source, name = str(source), shown_name(source)
-    with reaching(name, source):
-        parts = _remote_parts(source) if is_url(source) else _local_parts(source, folder)
+    parts = reached(name, source, lambda: _remote_parts(source) if is_url(source) else _local_parts(source, folder))
     if not parts:
         remedy = "Check the address." if is_url(source) else "Check the path: it is relative to the spec's folder."
         raise Refusal(Problem("No file is there.", remedy, name))
+    shared = len(os.path.commonprefix([part.name for part in parts]).rpartition("/")[0])  # noqa: RUF071 (URLs too)
+    parts = [replace(part, own_name=part.name[shared:].lstrip("/")) for part in parts]
     return sorted(parts, key=lambda part: natural_key(part.name))
 
 

@@ -8,28 +8,21 @@ import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import pyarrow as pa
 
-from evalreport.errors import Failure, Problem, Refusal
+from evalreport.errors import Problem, Refusal
 from evalreport.inputs.arrays import arrow_file
+from evalreport.inputs.files.remote import download, is_url, reached
 from evalreport.inputs.findings import quoted
 from evalreport.spec.credentials import without_credentials
 
 PARQUET = (".parquet", ".parq", ".pq")
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
-_OPTIONS: dict[str, dict[str, Any]] = {
-    # Proxies and ~/.netrc, as other command-line tools use them.
-    **{scheme: {"client_kwargs": {"trust_env": True}} for scheme in ("http", "https")},
-    # To fetch in pieces, s3fs would first ask for each file's size.
-    "s3": {"max_concurrency": 1},
-}
-_EXTRAS = {"http": "http", "https": "http", "s3": "s3", "gs": "gcs", "gcs": "gcs"}
 
 
 @dataclass(frozen=True)
@@ -43,6 +36,8 @@ class Part:
     constants: tuple[tuple[str, str], ...] = ()
     # The neighbouring row groups to read of a Parquet file, if not all.
     row_groups: tuple[int, ...] | None = None
+    # Its name below the folder that holds all the source's files.
+    own_name: str = ""
 
     def __repr__(self) -> str:
         return f"Part({self.name!r})"
@@ -63,11 +58,9 @@ class Part:
 
     def fetch(self) -> bytes | None:
         """The file as stored; None for a plain local file, which need not be held in memory whole."""
-        with reaching(self.name, self.location):
-            if is_url(self.location):
-                filesystem, path = filesystem_of(self.location)
-                return bytes(filesystem.cat_file(path))
-            return Path(self.location).read_bytes() if self.compression else None
+        if is_url(self.location):
+            return reached(self.name, self.location, partial(download, self.location))
+        return reached(self.name, self.location, Path(self.location).read_bytes) if self.compression else None
 
     def sha256(self, fetched: bytes | None) -> str:
         """Of the whole file. Where it is read in pieces, only the first takes the time."""
@@ -76,7 +69,7 @@ class Part:
         if fetched is not None:
             return hashlib.sha256(fetched).hexdigest()
         digest = hashlib.sha256()
-        with reaching(self.name, self.location), Path(self.location).open("rb") as file:
+        with reached(self.name, self.location, partial(io.FileIO, self.location)) as file:
             # In large blocks, since this runs beside the parser and each block waits for the interpreter's lock.
             while block := file.read(1 << 22):
                 digest.update(block)
@@ -85,8 +78,10 @@ class Part:
     def open(self, fetched: bytes | None) -> Any:
         """The content as a seekable Arrow file."""
         if fetched is None:
-            with reaching(self.name, self.location):
-                return pa.OSFile(self.location)
+            return reached(self.name, self.location, partial(pa.OSFile, self.location))
+        if self.compression == ".gz" and is_url(self.location) and not fetched.startswith(b"\x1f\x8b"):
+            # It was served with `Content-Encoding: gzip`, and so unpacked on the way.
+            return arrow_file(fetched)
         try:
             return arrow_file(_unpacked(fetched, self.compression))
         except (OSError, EOFError, ValueError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
@@ -95,6 +90,11 @@ class Part:
 
     def utf8(self, content: bytes, encoding: str | None) -> bytes:
         """The text of this file as UTF-8 without a byte order mark."""
+        if encoding is None and _is_binary(content[:1000]):
+            remedy = "Save it as CSV, Parquet, JSON, .npy or a workbook, with that format's usual ending."
+            raise Refusal(
+                Problem("This is not a text file, and its ending is none that is read otherwise.", remedy, self.name)
+            )
         try:
             if encoding is None and content.isascii():
                 return content
@@ -108,6 +108,12 @@ class Part:
         raise Refusal(Problem(message, remedy, self.name, line))
 
 
+def _is_binary(start: bytes) -> bool:
+    """Control characters, where UTF-16's zero bytes do not explain them."""
+    is_utf16 = start[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0\0\0" in (start[0:6:2], start[1:6:2])
+    return len(re.findall(rb"[\x00-\x08]", start.partition(b"\n")[0] + start[:16])) > 1 and not is_utf16
+
+
 def shown_name(source: str | Path) -> str:
     return without_credentials(str(source))
 
@@ -115,40 +121,6 @@ def shown_name(source: str | Path) -> str:
 def is_data(steps: tuple[str, ...]) -> bool:
     """Writers mark their own files (`_SUCCESS`, `.crc`, `_temporary/`, Excel's `~$` lock) by the first letter."""
     return not any(step.startswith((".", "_", "~$")) and "=" not in step for step in steps)
-
-
-def is_url(source: str) -> bool:
-    return "://" in source
-
-
-def filesystem_of(url: str) -> tuple[Any, str]:
-    from fsspec.core import url_to_fs
-
-    filesystem, path = url_to_fs(url, **_OPTIONS.get(url.partition("://")[0], {}))
-    # fsspec shares file systems within a process, and they would answer from the listings of an earlier run.
-    filesystem.invalidate_cache()
-    return filesystem, path
-
-
-@contextmanager
-def reaching(name: str, location: str) -> Iterator[None]:
-    """Turn a file that can't be had into a refusal, never quoting a library's message, which may hold the URL."""
-    try:
-        yield
-    except Refusal:
-        raise
-    except ImportError:
-        extra = _EXTRAS.get(location.partition("://")[0])
-        package = f"evalreport[{extra}]" if extra else "the fsspec package for this kind of URL"
-        raise Failure(f"{name}: To read this URL, install {package}.") from None
-    except Exception as error:  # Each fsspec backend raises errors of its own.
-        status = getattr(error, "status", None) or getattr(error.__cause__, "status", None)
-        reason = f"HTTP {status}" if status else type(error).__name__
-        if isinstance(error, FileNotFoundError) and not status:
-            reason = "it was not found"
-        remedy = "Check the address, and the credentials in the environment." if is_url(location) else ""
-        reason = reason if remedy else getattr(error, "strerror", None) or reason
-        raise Refusal(Problem(f"This can't be read: {reason}.", remedy, name)) from None
 
 
 def _unpacked(stored: bytes, compression: str | None) -> bytes:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,34 +13,44 @@ import pyarrow as pa
 
 from evalreport.errors import Problem, Refusal
 from evalreport.inputs.arrays import TEXT, Column, one_array, scalar
-from evalreport.inputs.columns.text import cells_as_text, is_list
+from evalreport.inputs.columns.lists import is_list
+from evalreport.inputs.columns.text import cells_as_text
+from evalreport.inputs.files.columnar import read_array, read_frame, read_parquet
 from evalreport.inputs.files.content import Content
+from evalreport.inputs.files.database import read_query
 from evalreport.inputs.files.delimited import read_delimited
-from evalreport.inputs.files.formats import read_frame, read_json_lines, read_parquet, read_workbook
+from evalreport.inputs.files.json_files import read_json, read_json_lines
+from evalreport.inputs.files.layout import find_layout, with_tabs
 from evalreport.inputs.files.listing import find_parts
 from evalreport.inputs.files.parts import PARQUET, Part, shown_name
-from evalreport.inputs.files.wanted import Wanted
+from evalreport.inputs.files.records import fields, records
+from evalreport.inputs.files.wanted import FILE_COLUMN, Wanted
+from evalreport.inputs.files.workbooks import read_workbook
 from evalreport.inputs.findings import SHOWN, listed, quoted
-from evalreport.inputs.table import FileSpan, Table
+from evalreport.inputs.table import FileSpan, Header, Table
 from evalreport.label_matching import normalised
-from evalreport.spec.model import FileOptions, Source
+from evalreport.spec.model import FileOptions, Origin, Source
 
 Reader = Callable[[Any, Part, FileOptions, Wanted], Content]
 # By a file's ending. Any other is delimited text.
 _READERS: dict[str, Reader] = {
     **dict.fromkeys(PARQUET, read_parquet),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
+    **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
+    ".json": read_json,
+    ".npy": read_array,
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
 }
 
 
-def read_source(source: Source, folder: Path, options: FileOptions, wanted: Wanted, owner: str) -> Table:
+def read_source(source: Source, origin: Origin, options: FileOptions, wanted: Wanted, owner: str) -> Table:
     """Everything that a spec's `path` stands for. `owner` names a DataFrame in messages."""
-    if not isinstance(source, str | Path):
-        name = f"DataFrame of {owner}"
-        content = read_frame(source, name, options, wanted)
+    if options.sql or not isinstance(source, str | Path):
+        name = shown_name(source) if options.sql else f"DataFrame of {owner}"
+        content = (
+            read_query(source, origin, options, wanted) if options.sql else read_frame(source, name, options, wanted)
+        )
         return _table(name, content, _digest(content), options, wanted)
-    parts, tables, problems = find_parts(source, folder), [], []
+    parts, tables, problems = find_parts(source, origin.folder), [], []
     for part in parts:
         try:
             tables.append(read_part(part, options, wanted, may_be_empty=len(parts) > 1))
@@ -49,7 +60,15 @@ def read_source(source: Source, folder: Path, options: FileOptions, wanted: Want
             break
     if problems:
         raise Refusal(*(problem for found in problems for problem in found))
-    return concatenate([table for table in tables if table is not None], shown_name(source))
+    return as_one_source([table for table in tables if table is not None], shown_name(source))
+
+
+def as_one_source(tables: Sequence[Table], name: str) -> Table:
+    table = concatenate(tables, name)
+    if table.header.omitted:
+        names = [name for name in table.header.names if name not in table.header.omitted]
+        Wanted(tuple(sorted(table.header.omitted))).header(names, name)
+    return table
 
 
 def read_part(part: Part, options: FileOptions, wanted: Wanted, may_be_empty: bool = False) -> Table | None:
@@ -61,20 +80,27 @@ def read_part(part: Part, options: FileOptions, wanted: Wanted, may_be_empty: bo
             if may_be_empty:
                 return None
             raise Refusal(Problem("The file is empty.", "Check the job that writes it.", part.name))
-        in_path = {normalised(key).casefold() for key, _ in part.constants}
+        constants = dict(part.constants)
+        if FILE_COLUMN in wanted.required or (FILE_COLUMN in wanted.optional and may_be_empty):
+            constants[FILE_COLUMN] = part.own_name
+        reader = _READERS.get(part.format, read_delimited)
+        # Spark leaves a column out of a JSON part in which it is null throughout.
+        may_omit = may_be_empty and reader in (read_json, read_json_lines)
+        in_path = {normalised(key).casefold() for key in constants}
         in_file = tuple(name for name in wanted.required if normalised(name).casefold() not in in_path)
-        asked = replace(wanted, required=in_file, optional=(*wanted.optional, *wanted.required))
-        content = _READERS.get(part.format, read_delimited)(file, part, options, asked)
+        asked = replace(wanted, required=in_file, optional=wanted.names, lenient=may_omit)
+        content = reader(file, part, options, asked)
     in_header = {normalised(name).casefold() for name in content.names}
-    constants = {key: value for key, value in part.constants if normalised(key).casefold() not in in_header}
-    columns = {**content.columns, **{key: pa.repeat(scalar(value), content.rows) for key, value in constants.items()}}
-    return _table(
-        part.name,
-        replace(content, names=(*content.names, *constants), columns=columns),
-        sha256.result(),
-        options,
-        wanted,
-    )
+    added = {
+        key: pa.repeat(scalar(value), content.rows)
+        for key, value in constants.items()
+        if normalised(key).casefold() not in in_header
+    }
+    omitted = [name for name in in_file if normalised(name).casefold() not in in_header]
+    added |= {name: pa.nulls(content.rows) for name in omitted}
+    content = replace(content, names=(*content.names, *added), columns={**content.columns, **added})
+    table = _table(part.name, content, sha256.result(), options, wanted)
+    return replace(table, header=replace(table.header, omitted=frozenset(omitted))) if may_omit else table
 
 
 def _table(name: str, content: Content, sha256: str, options: FileOptions, wanted: Wanted) -> Table:
@@ -88,6 +114,7 @@ def _table(name: str, content: Content, sha256: str, options: FileOptions, wante
         sha256=sha256,
         decimal=options.decimal,
         separator=content.separator,
+        sheet=content.sheet,
     )
 
 
@@ -95,6 +122,8 @@ def concatenate(tables: Sequence[Table], name: str) -> Table:
     """Whole part files as one table, their columns matched by name. Its SHA-256 is that of the parts' SHA-256s."""
     if not tables:
         raise Refusal(Problem("Every file is empty.", "Check the job that writes them.", name))
+    if all(table.header.omitted is not None for table in tables):
+        tables = _with_omitted_columns(tables)
     first = tables[0]
     if len(tables) == 1:
         return replace(first, name=name)
@@ -118,9 +147,30 @@ def concatenate(tables: Sequence[Table], name: str) -> Table:
     )
 
 
+def _with_omitted_columns(tables: Sequence[Table]) -> list[Table]:
+    """Each table with blanks in the columns that only others have."""
+    header = Header(
+        names=tuple(dict.fromkeys(name for table in tables for name in table.header.names)),
+        named={key: spelling for table in tables for key, spelling in table.header.named.items()},
+        matched=tuple(dict.fromkeys(name for table in tables for name in table.header.matched)),
+        omitted=frozenset.intersection(*(table.header.omitted or frozenset() for table in tables)),
+    )
+    asked_as = {spelling: key for key, spelling in header.named.items()}
+
+    def column(table: Table, name: str) -> Column:
+        rows = len(next(iter(table.columns.values()), ()))
+        return table.columns.get(table.spelling(asked_as.get(name, name)), pa.nulls(rows))
+
+    return [
+        replace(table, header=header, columns={name: column(table, name) for name in header.read}) for table in tables
+    ]
+
+
 def _stacked(columns: Sequence[Column], key: str, name: str) -> Column:
     """Parts may type a column differently, as integers here and floats there. Text loses nothing of either."""
-    if len({column.type for column in columns}) > 1:
+    if len(kinds := {column.type for column in columns} - {pa.null()}) == 1:
+        columns = [pa.nulls(len(column), *kinds) if column.type == pa.null() else column for column in columns]
+    elif kinds:
         try:
             lists = any(map(is_list, columns))
             columns = [column.cast(pa.large_list(TEXT)) if lists else cells_as_text(column) for column in columns]
@@ -139,3 +189,17 @@ def _digest(content: Content) -> str:
             writer.write_table(table)
         digest.update(sink.getvalue())
     return digest.hexdigest()
+
+
+def top_rows(part: Part, options: FileOptions) -> list[list[str]]:
+    """The first rows of delimited text from its supposed header on, as they are written. Nothing for other formats."""
+    if part.format in _READERS:
+        return []
+    with part.open(part.fetch()) as file:
+        data = part.utf8(file.read(), options.encoding)
+    layout = find_layout(data, part.name, options, Wanted(everything=True))
+    found = records(with_tabs(data) if layout.spaced else data, layout.separator, layout.start, layout.line)
+    return [
+        list(layout.names),
+        *(fields(record.text, layout.separator) for record in islice(found, 200) if record.text),
+    ]

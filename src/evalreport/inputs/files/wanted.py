@@ -12,12 +12,16 @@ from evalreport.label_matching import PLACEHOLDER, Matcher, fitting, normalised
 from evalreport.sample import INVALID
 
 HEADER_LINES = 50
+# The column that holds each part file's name, and the only column of an array.
+FILE_COLUMN, VALUE_COLUMN = "(file)", "value"
 
 
 @dataclass(frozen=True)
 class Wanted:
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
+    # Those of the required columns that hold ids. A JSON object's keys can stand for one.
+    ids: tuple[str, ...] = ()
     # Each with {class}. Every column that fits one is read.
     patterns: tuple[str, ...] = ()
     # The classes, once they are known: they tell a header from a title where only patterns are asked for.
@@ -25,6 +29,12 @@ class Wanted:
     everything: bool = False
     # With label lists and no id, a row of blanks is a row: its lists are empty.
     blank_rows: bool = False
+    # Whether a required column may be absent.
+    lenient: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return *self.required, *self.optional
 
     @property
     def tells_header(self) -> bool:
@@ -44,7 +54,11 @@ class Wanted:
 
     def header(self, names: Sequence[str], file: str, line: int | None = None) -> Header:
         """Match the wanted columns to a file's: exactly, else ignoring case and outer spaces."""
-        problems = [self._absent(name, names, file, line) for name in self.lacking(names)]
+        problems = [
+            self._absent(name, names, file, line)
+            for name in self.lacking(names)
+            if not (self.lenient and name in self.required)
+        ]
         by_folded: dict[str, list[str]] = {}
         for name in names:
             by_folded.setdefault(_folded(name), []).append(name)
@@ -57,7 +71,7 @@ class Wanted:
                 message = f"Column {quoted(name)} could be {listed(fits)}."
                 problems.append(Problem(message, "Spell it in the spec exactly as the file does.", file, line))
         patterns = (PLACEHOLDER,) if self.everything else self.patterns
-        matched = dict.fromkeys(name for pattern in patterns for name in fitting(pattern, names))
+        matched = dict.fromkeys(name for pattern in patterns for name in fitting(pattern, names) if name != FILE_COLUMN)
         header, times = Header(tuple(names), named, tuple(matched)), Counter(names)
         problems += [
             Problem(f"{times[name]} columns are named {quoted(name)}.", "Give each a name of its own.", file, line)
@@ -73,6 +87,7 @@ class Wanted:
         if name in self.patterns:
             such = f", such as {quoted(name.replace(PLACEHOLDER, self.classes[-1]))}" if self.classes else ""
             message = f"No column fits {quoted(name)}{such}."
+        names = [each for each in names if each != FILE_COLUMN]
         remedy = f"{did_you_mean(name, names)} The columns are {listed(names, 12) or 'none'}."
         if line and names and sum(bool(re.fullmatch(r"[\d.,eE+-]+", name)) for name in names) * 2 >= len(names):
             remedy += " If the file has no header, name its columns with `columns`."

@@ -11,7 +11,7 @@ import numpy as np
 from evalreport.inputs.arrays import is_identity
 from evalreport.inputs.columns.prediction_columns import LabelCounts
 from evalreport.inputs.columns.swapped_columns import Evidence, evidence_of
-from evalreport.inputs.findings import DROP_REMEDY, Findings
+from evalreport.inputs.findings import Findings, missing_remedy
 from evalreport.inputs.table import Table
 from evalreport.label_matching import naturally_by_column
 from evalreport.loading.joining import pairs as pairing
@@ -28,6 +28,7 @@ from evalreport.results import RowAccount
 from evalreport.sample import INVALID, Mask, Outline, Predictions, Sample, not_none
 from evalreport.schemes import scheme_of
 from evalreport.spec.model import Spec, Validation
+from evalreport.tasks import task_of
 
 # Gives a model's table when it is needed, or None if its columns are in the dataset's own.
 Tables = Callable[[str], Table | None]
@@ -112,7 +113,7 @@ def _read_models(
 
 def _read_model(context: _Context, model: str, table: Table | None, plan: PlacedPlan | None) -> ModelRows:
     spec, truth, ledger, findings = context.spec, context.truth, context.ledger, context.findings
-    joined = join(spec, context.name, spec.models[model], table, truth.selection, findings)
+    joined = join(spec, context.name, spec.for_dataset(model, context.name), table, truth.selection, findings)
     joined = with_named_splits(spec, joined, truth, ledger, findings)
     if not (kept := ledger.kept[truth.selection.rows_of(joined.lines)]).all():
         joined = joined.take(kept)
@@ -170,7 +171,8 @@ def _settle_absent(context: _Context, model: str, rows: ModelRows, pairs: Pairs)
             split = f" for split {pairs.split_name(at)}" if any(pairs.splits) else ""
             return f"The id {selection.ids.show(pairs.rows[at])} has no prediction{split} in {rows.file}."
 
-        remedy = "Only a missing label can count as wrong. " * (policy == "wrong") + DROP_REMEDY
+        may_be_wrong = policy != "wrong" and rows.predictions.ranked is None and "invalid" in task_of(context.spec).keys
+        remedy = "Only a missing label can count as wrong. " * (policy == "wrong") + missing_remedy(may_be_wrong)
         context.findings.refuse_rows(selection.table.take(pairs.lines), absent, describe, remedy)
 
 

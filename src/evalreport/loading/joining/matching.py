@@ -9,6 +9,8 @@ from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.inputs.arrays import from_numpy
 from evalreport.inputs.columns.ids import ABSENT, PLAN_ID, Ids, id_text, joined, read_ids
 from evalreport.inputs.columns.text import Crossing, Labels, cell, cross, encode, labels_of, single_values
+from evalreport.inputs.columns.where import keeps_no_row, kept_by_where
+from evalreport.inputs.files.wanted import FILE_COLUMN
 from evalreport.inputs.findings import Findings, counted, listed, quoted
 from evalreport.inputs.table import Table
 from evalreport.label_matching import naturally_by_column
@@ -48,6 +50,7 @@ def join(spec: Spec, name: str, model: Model, table: Table | None, selection: Se
     if table is None:
         table, lines, unmatched = selection.table, np.arange(len(selection.table), dtype=np.int32), 0
     else:
+        table = own_lines(table, model, findings)
         columns = _id_columns(spec, name, model, table, selection)
         paired_by = "id" if columns else "position"
         if not columns:
@@ -67,6 +70,16 @@ def join(spec: Spec, name: str, model: Model, table: Table | None, selection: Se
         refuse_repeated(table, encode(from_numpy(keys))[0], shown, bool(spec.validation.split), remedy, findings)
         raise findings.refusal()
     return Joined(table.take(order), lines[order], Crossing(splits.codes[order], splits.values), paired_by, unmatched)
+
+
+def own_lines(table: Table, model: Model, findings: Findings) -> Table:
+    """Values match as they are spelt, since a model's name in another letter case is likely another model."""
+    if not model.where:
+        return table
+    kept = kept_by_where(table, model.where, findings, other_spellings=False)
+    if len(table) and not kept.any() and not findings.partial:
+        raise keeps_no_row(table, model.where)
+    return table.take(np.flatnonzero(kept))
 
 
 def _order_of_distinct(keys: Codes) -> Codes:
@@ -142,7 +155,9 @@ def _dataset_lines(spec: Spec, table: Table, ids: Ids, rows: Codes, selection: S
             remedy = did_you_mean(column, (*table.header.names, *dataset.header.names)) * (column not in dataset)
             message = f"There is no column {quoted(column)} to name each prediction's split, {reason}."
             raise Refusal(Problem(message, remedy or "Check `validation.split`.", table.name))
-    if not (shared := [column for column in split if column in table and column in dataset]):
+    shared = [column for column in split if column in table and column in dataset]
+    # Two sets of part files have names of their own, and the model's say which split a prediction is from.
+    if not shared or (shared == [FILE_COLUMN] and not selection.repeats):
         return selection.first_lines_of(rows)
     mine = joined([selection.ids.take(selection.row_of_line), read_ids(dataset, shared, findings)])
     lines = mine.find(joined([ids, read_ids(table, shared, findings)]))

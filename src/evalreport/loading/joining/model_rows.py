@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalreport.inputs.arrays import any_in_row
+from evalreport.inputs.columns.lists import is_list
 from evalreport.inputs.columns.prediction_columns import LabelCounts, OutputReader
-from evalreport.inputs.columns.text import Crossing, cell, is_list
+from evalreport.inputs.columns.relabelling import relabelled
+from evalreport.inputs.columns.text import Crossing, cell
 from evalreport.inputs.findings import DROP_REMEDY, Findings, quoted
 from evalreport.inputs.table import Table
 from evalreport.loading.joining.matching import Joined, Pairing
@@ -14,9 +16,9 @@ from evalreport.loading.ledger import Ledger
 from evalreport.loading.truth import Truth
 from evalreport.loading.wanted_columns import prediction_columns
 from evalreport.messages import phrase
-from evalreport.sample import Codes, Outline, Predictions
+from evalreport.sample import Codes, Mask, Outline, Predictions, not_none
 from evalreport.schemes import scheme_of
-from evalreport.spec.model import Model, Spec
+from evalreport.spec.model import Dataset, LabelOptions, Model, Spec
 from evalreport.tasks import task_of
 
 # A copy of a numeric target may have been through float32.
@@ -72,7 +74,7 @@ def read_model(
             phrase("The predictions of {model} are read from the target's own column.", model=model),
             model,
         )
-    reader = OutputReader(spec, joined.table, outline, findings)
+    reader = OutputReader(spec, with_own_labels(joined.table, columns, dataset, classes), outline, findings)
     target = None if truth.target is None else truth.target[joined.lines]
     predictions = task_of(spec).reading.predictions(reader, columns, dataset, target)
     dropped = truth.selection.rows_of(joined.lines[reader.dropped])
@@ -80,6 +82,13 @@ def read_model(
     return ModelRows(
         joined.table.name, joined.lines, joined.splits, predictions, reader.counts, joined.paired_by, joined.unmatched
     )
+
+
+def with_own_labels(table: Table, model: Model, dataset: Dataset, classes: tuple[str, ...]) -> Table:
+    if model.extract is None and not model.map:
+        return table
+    names = prediction_columns(Model(predicted=model.predicted), table, classes)
+    return relabelled(table, names, model, dataset.label_separator)
 
 
 def _check_copied_target(
@@ -90,8 +99,17 @@ def _check_copied_target(
     columns, used = dataset.target_columns, prediction_columns(model, table, classes)
     if truth.target is None or any(column not in table or table.spelling(column) in used for column in columns):
         return
-    copy = task_of(spec).reading.targets(table, dataset, classes, Findings(name, quiet=True))
-    differs = ~np.isclose(copy.values, truth.target[joined.lines], rtol=_COPY_TOLERANCE, atol=0)
+
+    def differences(options: LabelOptions) -> Mask:
+        own = relabelled(table, columns, options, dataset.label_separator)
+        copy = task_of(spec).reading.targets(own, dataset, classes, Findings(name, quiet=True))
+        same = np.isclose(copy.values, not_none(truth.target)[joined.lines], rtol=_COPY_TOLERANCE, atol=0)
+        return any_in_row(~same) & ~copy.blank
+
+    # The copy may be written as the dataset's labels are, or as the model's.
+    differs = differences(dataset)
+    if differs.any() and (model.map or model.extract):
+        differs = min(differs, differences(model), key=np.count_nonzero)
     theirs = truth.selection.table.take(joined.lines)
 
     def describe(line: int) -> str:
@@ -103,7 +121,7 @@ def _check_copied_target(
         )
 
     remedy = "The rows are paired wrongly, or one file is out of date. If the column holds something else, rename it."
-    findings.refuse_rows(table, any_in_row(differs) & ~copy.blank, describe, remedy)
+    findings.refuse_rows(table, differs, describe, remedy)
 
 
 def _shown(table: Table, column: str, line: int) -> str:

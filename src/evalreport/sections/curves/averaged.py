@@ -37,8 +37,10 @@ def class_curves_of(subject: Subject, model: str) -> Iterator[Curve]:
     for index in sorted(sorted(values, key=lambda index: float(values[index][1]))[:_MOST_CLASS_CURVES]):
         name = subject.rows.outline.classes[index]
         yield small_curve(subject.rows.ranking(Scores(model, index)), dataset=subject.dataset, model=model, class_=name)
-    roc, pr = macro_lines(list(thinned.values()))
-    roc_auc, average_precision, bep, chance = np.mean(list(values.values()), axis=0).tolist()
+    if not (averaged := [index for index in np.flatnonzero(subject.rows.outline.averaged).tolist() if index in values]):
+        return
+    roc, pr = macro_lines([thinned[index] for index in averaged])
+    roc_auc, average_precision, bep, chance = np.mean([values[index] for index in averaged], axis=0).tolist()
     yield Curve(
         dataset=subject.dataset,
         model=model,

@@ -1,5 +1,6 @@
 """A binary model's notable thresholds, and printing them with few digits that still flag the very same rows."""
 
+import math
 from collections.abc import Iterator, Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from evalreport.metrics.named import Metric
 from evalreport.metrics.one_class import cost
-from evalreport.sample import Sample, Values
+from evalreport.sample import Predictions, Sample, Values
 from evalreport.sections.curves.tracing import break_even_level
 from evalreport.tallies.ranking import Ranking, Scores
 from evalreport.tallies.rows import Rows
@@ -17,8 +18,17 @@ _FEWEST_DIGITS = 3
 _SHORT = 6
 
 
-def given_threshold(rows: Rows, model: str) -> float | None:
-    return rows.reduce(lambda sample: sample.predictions[model].threshold, lambda first, _: first)
+def without_rows(rows: Rows, model: str) -> Predictions:
+    """What a model's predictions say of themselves, such as their threshold."""
+    return rows.reduce(lambda sample: sample.predictions[model].take(np.arange(0)), lambda first, _: first)
+
+
+def given_level(r: Ranking, given: Predictions) -> int | None:
+    """The last level that the model's own threshold flags."""
+    if given.threshold is None:
+        return None
+    flagged = -r.thresholds < given.threshold if given.flags_below else r.thresholds >= given.threshold
+    return int(np.count_nonzero(flagged)) - 1
 
 
 def operating_levels(r: Ranking, metrics: Sequence[Metric]) -> Iterator[tuple[str, float | None, int]]:
@@ -32,8 +42,9 @@ def operating_levels(r: Ranking, metrics: Sequence[Metric]) -> Iterator[tuple[st
             yield "cost", metric.number, int(saving.argmax()) if saving.max() >= 0 else -1
 
 
-def printable_thresholds(rows: Rows, scores: Scores, thresholds: Values) -> list[float]:
-    """For observed scores, in any order."""
+def file_thresholds(rows: Rows, model: str, thresholds: Values) -> list[tuple[float, float]]:
+    """For a ranking's thresholds: each as the spec would give it, exactly and with fewer digits."""
+    scores = Scores(model)
     edges, place = np.unique(thresholds, return_inverse=True)
 
     def highest_below(sample: Sample) -> Values:
@@ -42,7 +53,11 @@ def printable_thresholds(rows: Rows, scores: Scores, thresholds: Values) -> list
         return found
 
     below = rows.reduce(highest_below, lambda first, second: np.maximum(first, second))
-    return [_shortest(float(edges[at]), float(below[at])) for at in place]
+    gaps = [(float(edges[at]), float(below[at])) for at in place]
+    if without_rows(rows, model).flags_below:
+        # The scores were negated. The threshold is the least score that is not flagged, or one above them all.
+        gaps = [(-lower if lower > -math.inf else -edge + max(1, abs(edge) / 1e6), -edge) for edge, lower in gaps]
+    return [(threshold, _shortest(threshold, lower)) for threshold, lower in gaps]
 
 
 def _shortest(threshold: float, next_lower: float) -> float:

@@ -71,10 +71,10 @@ def curves_of_splits(rows: Rows | None, **identity: Any) -> Iterator[Curve]:
             yield small_curve(ranking, split=name, **identity)
 
 
-def stops_of(ranking: Ranking, levels: Codes, printed: list[float]) -> Stops:
+def stops_of(ranking: Ranking, levels: Codes, thresholds: Sequence[tuple[float, float]]) -> Stops:
     return Stops(
-        printed_thresholds=printed,
-        thresholds=ranking.thresholds[levels].tolist(),
+        thresholds=[exact for exact, _ in thresholds],
+        printed_thresholds=[printed for _, printed in thresholds],
         tp=ranking.tp[levels].tolist(),
         fp=ranking.fp[levels].tolist(),
         positives=float(ranking.positives),

@@ -28,7 +28,7 @@ def key(default: Any, meaning: str, **more: Any) -> Any:
     return Field(default, description=meaning, **more)
 
 
-class Part(BaseModel):
+class KeySet(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @classmethod
@@ -62,7 +62,9 @@ def _is_unset(field: FieldInfo, value: Any) -> bool:
     if type(value) is not Bare or field.annotation == Label | None:
         return value is None
     # A heading with nothing under it, as when every entry is commented out, is unset too.
-    is_heading = isinstance(field.default, Part) or any(getattr(each, "may_be_empty", False) for each in field.metadata)
+    is_heading = isinstance(field.default, KeySet) or any(
+        getattr(each, "may_be_empty", False) for each in field.metadata
+    )
     return value in NULLS and (value != "" or is_heading)
 
 
