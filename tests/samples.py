@@ -89,6 +89,8 @@ def value(sample, name, class_=None, model="a"):
     return measured(sample, name, class_, model).value
 
 
-def design_for(sample, scheme="holdout", resamples=1000, units=None, seed=0, test_train_ratio=None):
+def design_for(sample, scheme="holdout", resamples=1000, units=None, seed=0, test_train_ratio=None, adjusted=False):
     drawn = draw(units or choose_units(LocalRows(sample), resamples, seed), resamples, seed)
-    return Design(not SCHEMES[scheme].with_replacement, 0.95, drawn, lambda metric, model: None, test_train_ratio)
+    return Design(
+        not SCHEMES[scheme].with_replacement, 0.95, drawn, lambda metric, model: None, test_train_ratio, adjusted
+    )

@@ -41,7 +41,7 @@ def test_an_unchanged_model_with_rare_positives_seldom_fails(tmp_path):
 
 def test_a_drop_within_the_interval_passes(tmp_path):
     night(tmp_path, 0, scored(5000, m=1))
-    (gate,) = night(tmp_path, 1, scored(40, m=0.6)).gates
+    (gate,) = night(tmp_path, 1, scored(40, m=0.9)).gates
     assert gate.passed and "may be chance" in gate.detail
 
 

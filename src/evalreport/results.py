@@ -11,7 +11,7 @@ from evalreport.messages import Message, phrase
 FORMAT = 1
 
 Better = Literal["higher", "lower", "nearer_zero"]
-Basis = Literal["overall", "split", "pooled", "apparent", "632", "632+"]
+Basis = Literal["overall", "split", "pooled", "apparent", "632", "632+", "run"]
 Outcome = Literal["better", "worse", "inconclusive"]
 Rule = Literal["min", "max", "beats", "not_worse_than", "max_drop"]
 Slice = dict[str, str]
@@ -50,6 +50,7 @@ class MetricRecord(Record):
     class_: str | None = Field(None, alias="class")
     slice: Slice | None = None
     basis: Basis = "overall"
+    # The split's name; under the basis `run`, the run's.
     split: str | None = None
     value: float | None
     low: float | None = None
@@ -293,6 +294,8 @@ class DatasetSummary(Relabelling):
     per_split: bool
     splits: list[str]
     repeats: int
+    # By model, for those that have runs: their names.
+    runs: dict[str, list[str]] = {}
     # Per split: the mean share of the dataset's rows that a split tests (under bootstrap, the out-of-bag share).
     tested_share: float | None
     # What resamples draw; None if none were drawn.
@@ -328,6 +331,7 @@ class Validation(Record):
     resamples: int
     confidence: float
     seed: int
+    intervals: str = "textbook"
 
 
 class Look(Record):

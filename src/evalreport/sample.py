@@ -41,6 +41,8 @@ class Outline:
     slicings: tuple[Slicing, ...] = ()
     # Each split's value in each `split` column, the fold last. Empty for fixed predictions.
     splits: tuple[tuple[str, ...], ...] = ()
+    # Each model that has runs, with their names.
+    runs: tuple[tuple[str, tuple[str, ...]], ...] = ()
     weighted: bool = False
     grouped: bool = False
     # The positions of the classes that averages run over; None for all.
@@ -54,6 +56,9 @@ class Outline:
         """For each class, whether averages run over it."""
         classes = np.arange(len(self.classes))
         return np.isin(classes, classes if self.average_over is None else self.average_over)
+
+    def runs_of(self, model: str) -> tuple[str, ...]:
+        return dict(self.runs).get(model, ())
 
     @property
     def split_names(self) -> list[str]:
@@ -82,6 +87,12 @@ class Predictions:
     clusters: tuple[str, ...] = ()
     # Multilabel: the rows whose list held a label that is no class, or a blank counted as wrong.
     invalid: Mask | None = None
+    # For a model with several runs. The fields above are then the first run's.
+    later_runs: tuple["Predictions", ...] = ()
+
+    @property
+    def runs(self) -> tuple["Predictions", ...]:
+        return self, *self.later_runs
 
     @property
     def ranked(self) -> Values | None:
@@ -95,6 +106,7 @@ class Predictions:
             probability=_take(self.probability, rows),
             score=_take(self.score, rows),
             invalid=_take(self.invalid, rows),
+            later_runs=tuple(run.take(rows) for run in self.later_runs),
         )
 
 

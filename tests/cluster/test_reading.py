@@ -169,3 +169,13 @@ def test_json_parts_and_a_score_that_points_the_other_way(workers, tmp_path, tru
     model = {"path": str(tmp_path / "m*.json"), "score": "p", "higher_means": "0", "threshold": 0.4}
     spec = spec_of(save(truth, tmp_path / "t.csv", 2), {"m": model})
     assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))
+
+
+@pytest.mark.parametrize("dataset", [{}, {"group": "user", "weight": "w"}])
+def test_runs(workers, tmp_path, truth, dataset):
+    lines = shuffled(pd.concat(scores_for(truth, 1, seed).assign(seed=seed) for seed in range(3)))
+    path = save(lines, tmp_path / "m.csv")
+    models = {"m": {"path": path, "probability": "p", "runs": "seed"}}
+    models["first"] = {"path": path, "probability": "p", "where": {"seed": 0}}
+    spec = spec_of(save(truth, tmp_path / "t.csv", 2), models, dataset=dataset, slices=["region"])
+    assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))

@@ -84,11 +84,11 @@ def test_ordinal_kappa_is_refused_for_names_in_no_given_order():
 
 @pytest.mark.parametrize(
     ("rows", "groups", "codes"),
-    [(2000, 100, set()), (200, 100, {"few_in_class"}), (2000, 10, {"few_groups"})],
+    [(2000, 100, set()), (200, 100, set()), (50, 50, {"few_in_class"}), (2000, 10, {"few_groups"})],
 )
 def test_few_positives_or_groups_bring_a_warning(rows, groups, codes):
-    frame = scored(rows, a=1).assign(g=lambda f: f.id % groups)
-    results = evaluated(frame, ["a"], dataset={"group": "g"}, metrics=["f1"])
+    frame = scored(rows, a=1, b=1).assign(g=lambda f: f.id % groups)
+    results = evaluated(frame, ["a", "b"], dataset={"group": "g"}, metrics=["f1"])
     assert {warning.code for warning in results.warnings} == codes
 
 
@@ -97,12 +97,13 @@ def test_a_roc_auc_that_rests_on_few_misranked_rows_brings_a_warning(scheme):
     frame = scored(2000, fair=1, sharp=1.9, upside_down=-1.9)
     misranked = {name: frame.y.sum() * (1 - roc_auc_score(frame.y, frame[name])) for name in ("fair", "sharp")}
     assert misranked["sharp"] < 10 < misranked["fair"]
-    models, validation = ["fair", "sharp", "upside_down"], {"scheme": scheme}
+    models, validation = ["fair", "sharp", "upside_down"], {"scheme": scheme, "intervals": "textbook"}
     found = evaluated(frame, models, metrics=["roc_auc"], validation=validation).warnings
     (message,) = [warning.message for warning in found if warning.code == "few_misranked"]
     assert message.startswith("ROC AUC rests on few misranked rows for sharp and upside_down,")
     assert not evaluated(frame, ["sharp"], metrics=["roc_auc"], validation={"resamples": 0}).warnings
     assert not evaluated(frame, ["sharp"], metrics=["f1"], validation=validation).warnings
+    assert not evaluated(frame, ["sharp"], metrics=["roc_auc"]).warnings
 
 
 def test_splits_whose_joined_names_collide_are_refused():
@@ -128,7 +129,7 @@ def test_noise_brings_a_warning_where_an_index_leaves_it_out(metric, warned):
 def test_a_verdict_in_a_thin_slice_brings_a_warning():
     frame = scored(2000, old=0, new=1).assign(part=lambda f: np.where(f.id < 50, "thin", "rest"))
     (warning,) = evaluated(frame, ["old", "new"], metrics=["roc_auc"], slices=["part"]).warnings
-    assert warning.message.startswith("Verdicts in the slice part: thin rest on under 30 rows of one class.")
+    assert warning.message.startswith("Verdicts in the slice part: thin rest on under 20 rows of one class.")
 
 
 def test_a_trained_models_results_do_not_depend_on_where_its_files_went(monkeypatch):

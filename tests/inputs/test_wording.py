@@ -24,7 +24,8 @@ def test_the_faults_of_every_file_come_at_once(folder):
         "For margins, logits or percentages, name the column under `score`.",
         "n.csv, line 1: There is no column 'score'. Did you mean 'scor'? The columns are 'id' and 'scor'.",
         "o.csv, line 4: The id '1' is repeated (first at line 2). Keep one row for each id, or list in `id` all the "
-        "columns that tell rows apart. If each belongs to another split, name that column in `validation.split`.",
+        "columns that tell rows apart. If each is another seed or sample of a model, name that column in the model's "
+        "`runs`; if another split of the data, in `validation.split`.",
         "mm.csv: There is no such file. Did you mean 'm.csv'?",
         "d.csv, line 5: The id '4' has no prediction in m.csv. "
         "`missing: drop` leaves such rows out, which flatters a model that fails on the hard ones.",

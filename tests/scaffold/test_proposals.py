@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 
 import pytest
 import yaml
@@ -190,3 +191,26 @@ def test_users_text_stays_text(propose, tmp_path, name):
 def test_a_file_without_predictions_is_refused(propose):
     with pytest.raises(Refusal, match=r"m\.csv: No column looks like a prediction of 'y'"):
         propose(truth="id,y\n1,a\n2,b\n", m="id,note\n1,x\n2,z\n")
+
+
+def test_probabilities_headed_by_classes_that_are_numbers(propose):
+    spec = propose(truth="id,y\na,1\nb,0\nc,0\n", m="id,1,0\na,0.9,0.1\nb,0.2,0.8\nc,0.4,0.6\n")
+    assert spec["models"] == {"m": {"path": "../m.csv", "probability": "{class}"}}
+
+
+def test_a_copy_of_the_target_is_no_model(tmp_path):
+    rows = [
+        {"doc_id": n, "doc": {"answer": n % 3}, "target": str(n % 3), "filtered_resps": [[f"-{n}.5", "False"]] * 3}
+        for n in range(30)
+    ]
+    (tmp_path / "samples.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    spec = yaml.load(propose_spec([tmp_path / "samples.jsonl"], tmp_path), yaml.BaseLoader)
+    assert list(spec["models"].values()) == [{"score": {str(n): f"filtered_resps.{n}.0" for n in range(3)}}]
+
+
+@pytest.mark.parametrize("column", ["seed", "run"])
+def test_seeds_on_the_same_rows_are_runs(propose, column):
+    lines = "".join(f"{row},{seed},{row % 2},0.{row + seed}5\n" for seed in (1, 2) for row in range(6))
+    spec = propose(d=f"id,{column},y,prob\n{lines}")
+    assert "validation" not in spec
+    assert list(spec["models"].values()) == [{"runs": column, "probability": "prob"}]

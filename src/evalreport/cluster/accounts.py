@@ -9,7 +9,6 @@ import numpy as np
 from evalreport.cluster.faults import merged
 from evalreport.cluster.partitions import Outcome
 from evalreport.errors import Problem
-from evalreport.inputs.columns.prediction_columns import LabelCounts
 from evalreport.loading.dataset import occupancy
 from evalreport.loading.joining.assembly import Assembled
 from evalreport.results import LeftOut, Notice, RowAccount
@@ -53,7 +52,7 @@ def _assembled(first: Assembled, second: Assembled) -> Assembled:
         first,
         account=_accounts(first.account, second.account),
         population=first.population + second.population,
-        labels={model: (file, _labels(own, second.labels[model][1])) for model, (file, own) in first.labels.items()},
+        labels={model: (file, own + second.labels[model][1]) for model, (file, own) in first.labels.items()},
         evidence={model: own + second.evidence[model] for model, own in first.evidence.items()},
     )
 
@@ -71,7 +70,3 @@ def _accounts(first: RowAccount, second: RowAccount) -> RowAccount:
         unmatched=dict(Counter(first.unmatched) + Counter(second.unmatched)),
         paired_by=first.paired_by,
     )
-
-
-def _labels(first: LabelCounts, second: LabelCounts) -> LabelCounts:
-    return LabelCounts(first.valid + second.valid, first.invalid + second.invalid, first.missing + second.missing)

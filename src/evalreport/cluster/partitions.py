@@ -15,7 +15,7 @@ from evalreport.inputs.table import Table
 from evalreport.loading.dataset import with_predicted_labels
 from evalreport.loading.joining.assembly import Assembled, assemble
 from evalreport.loading.joining.matching import join
-from evalreport.loading.joining.pairs import Splits
+from evalreport.loading.joining.runs import each_run, run_names
 from evalreport.loading.outline import Survey, survey
 from evalreport.loading.selection import Selection, select
 from evalreport.loading.wanted_columns import file_models
@@ -108,19 +108,19 @@ def take_census(partition: Partition) -> Census:
     selection, tables = partition.select(trial), partial(partition.table, "predictions")
     found = with_predicted_labels(spec, name, survey(spec, name, selection.table, trial), selection.table, tables)
     splits = {model: _splits(partition, model, selection) for model in file_models(spec)}
-    found = replace(found, splits=frozenset().union(*splits.values()))
+    runs = {(model, run) for model in splits for run in run_names(tables(model), spec.for_dataset(model, name), trial)}
+    found = replace(found, splits=frozenset().union(*splits.values()), runs=frozenset(runs))
     return Census(found, selection.file_lines, len(selection), splits)
 
 
 def _splits(partition: Partition, model: str, selection: Selection) -> frozenset[tuple[str, ...]]:
     spec, trial = partition.spec, Findings(partition.name, partial=True, quiet=True)
-    names: Splits = ()
+    names: set[tuple[str, ...]] = set()
     if spec.validation.split:
         with trial.collecting():
-            table = partition.table("predictions", model)
-            names = join(
-                spec, partition.name, spec.for_dataset(model, partition.name), table, selection, trial
-            ).splits.values
+            table, keys = partition.table("predictions", model), spec.for_dataset(model, partition.name)
+            for run in each_run(table, keys, run_names(table, keys, trial)):
+                names.update(join(spec, partition.name, keys, run, selection, trial).splits.values)
     return frozenset(filter(all, names))
 
 

@@ -7,6 +7,8 @@ from evalreport.results import Comparison, DatasetSummary, MetricRecord, Notice,
 from evalreport.tallies.rows import Rows, effective_rows
 
 FEW_IN_CLASS = 100
+# Adjusted intervals hold from five rows of a class, and tests from about twenty.
+FEW_FOR_INTERVALS, FEW_FOR_VERDICTS = 5, 20
 FEW_GROUPS = 30
 FEW_ROWS = 100
 # Slices are often small, so they are warned of only below this, and only where a verdict rests on them.
@@ -18,12 +20,24 @@ _NARROW = phrase("{few} With so few, intervals run narrow and verdicts are less 
 
 
 def cautions(
-    summary: DatasetSummary, rows: Rows, records: Sequence[Record], comparisons: Sequence[Comparison]
+    summary: DatasetSummary, rows: Rows, records: Sequence[Record], comparisons: Sequence[Comparison], adjusted: bool
 ) -> Iterator[Notice]:
+    """`adjusted` says whether every reported metric has an adjusted interval."""
     found = list(_one_class(summary))
     if summary.resampled:
-        found += [(code, _NARROW.given(few=few)) for code, few in _too_few(summary, rows, comparisons)]
-        found += _near_perfect(summary, records)
+        found += [(code, _NARROW.given(few=few)) for code, few in _uneven(summary, rows)]
+        if adjusted:
+            sentence = phrase("{few} With so few, a verdict is less sure than its p-value says.")
+            least = FEW_FOR_VERDICTS if comparisons else FEW_FOR_INTERVALS
+            small = [*_few_in_class(summary, least), *_thin_slices(summary, comparisons, FEW_FOR_VERDICTS)]
+        else:
+            sentence = _NARROW
+            small = [
+                *(list(_few_in_class(summary, FEW_IN_CLASS)) or _few_rows(summary)),
+                *_thin_slices(summary, comparisons, FEW_IN_SLICE),
+            ]
+            found += _near_perfect(summary, records)
+        found += [(code, (sentence if comparisons else _NARROW).given(few=few)) for code, few in small]
     return (Notice(code=code, message=message, dataset=summary.name) for code, message in found)
 
 
@@ -36,9 +50,8 @@ def _one_class(summary: DatasetSummary) -> Iterator[tuple[str, Message]]:
         )
 
 
-def _too_few(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparison]) -> Iterator[tuple[str, Message]]:
-    evaluated = summary.rows.evaluated
-    rare = [pair for pair in zip(summary.class_rows, summary.classes, strict=True) if 0 < pair[0] < FEW_IN_CLASS]
+def _few_in_class(summary: DatasetSummary, least: int) -> Iterator[tuple[str, Message]]:
+    rare = [pair for pair in zip(summary.class_rows, summary.classes, strict=True) if 0 < pair[0] < least]
     if rare:
         count, name = min(rare)
         few = plural(count, "The class {name} has only {n} row", "The class {name} has only {n} rows", name=name)
@@ -47,15 +60,21 @@ def _too_few(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparis
             "{few}, and one more class has under {least}.",
             "{few}, and {n} more classes have under {least}.",
         )
-        yield "few_in_class", (others if len(rare) > 1 else phrase("{few}.")).given(few=few, least=FEW_IN_CLASS)
-    elif evaluated < FEW_ROWS:
+        yield "few_in_class", (others if len(rare) > 1 else phrase("{few}.")).given(few=few, least=least)
+
+
+def _few_rows(summary: DatasetSummary) -> Iterator[tuple[str, Message]]:
+    if (evaluated := summary.rows.evaluated) < FEW_ROWS:
         yield "few_rows", plural(evaluated, "The figures rest on only {n} row.", "The figures rest on only {n} rows.")
+
+
+def _uneven(summary: DatasetSummary, rows: Rows) -> Iterator[tuple[str, Message]]:
     if summary.groups is not None and summary.groups < FEW_GROUPS:
         yield (
             "few_groups",
             plural(summary.groups, "The rows fall into only {n} group.", "The rows fall into only {n} groups."),
         )
-    if summary.weighted and (effective := round(effective_rows(rows))) < min(FEW_ROWS, evaluated / 2):
+    if summary.weighted and (effective := round(effective_rows(rows))) < min(FEW_ROWS, summary.rows.evaluated / 2):
         yield (
             "uneven_weights",
             plural(
@@ -64,14 +83,19 @@ def _too_few(summary: DatasetSummary, rows: Rows, comparisons: Sequence[Comparis
                 "The weights are so uneven that they amount to {n} rows.",
             ),
         )
+
+
+def _thin_slices(
+    summary: DatasetSummary, comparisons: Sequence[Comparison], least: int
+) -> Iterator[tuple[str, Message]]:
     decided = {slice_name(c.slice) for c in comparisons if c.slice and c.verdict != "inconclusive"}
     if thin := [
-        slice_name(size.slice) for size in summary.slices if _is_thin(size) and slice_name(size.slice) in decided
+        slice_name(size.slice) for size in summary.slices if _fewest(size) < least and slice_name(size.slice) in decided
     ]:
         few = phrase("Verdicts in the slice {slices} rest on under {n} rows.")
         if summary.positive is not None:
             few = phrase("Verdicts in the slice {slices} rest on under {n} rows of one class.")
-        yield "thin_slices", few.given(slices=series(thin, 1), n=FEW_IN_SLICE)
+        yield "thin_slices", few.given(slices=series(thin, 1), n=least)
 
 
 def _near_perfect(summary: DatasetSummary, records: Sequence[Record]) -> Iterator[tuple[str, Message]]:
@@ -92,5 +116,5 @@ def _near_perfect(summary: DatasetSummary, records: Sequence[Record]) -> Iterato
         yield "few_misranked", message.given(models=series(models, 2))
 
 
-def _is_thin(size: SliceSize) -> bool:
-    return (size.rows if size.positives is None else min(size.positives, size.rows - size.positives)) < FEW_IN_SLICE
+def _fewest(size: SliceSize) -> int:
+    return size.rows if size.positives is None else min(size.positives, size.rows - size.positives)

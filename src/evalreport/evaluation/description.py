@@ -59,6 +59,7 @@ def describe(
         per_split=is_per_split(rows),
         splits=split_rows.outline.split_names if split_rows else [],
         repeats=outline.repeats or 1,
+        runs={model: list(names) for model, names in outline.runs},
         tested_share=tested_share(opened) if is_per_split(rows) else None,
         resampled=resamples and ("buckets" if resamples.units.keys is None else "groups" if groups else "rows"),
         roc_auc_error_bound=rows.roc_auc_error_bound(),

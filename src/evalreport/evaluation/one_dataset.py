@@ -21,6 +21,7 @@ from evalreport.inference.estimates import Assessment, Design, Quantity
 from evalreport.inference.fixed import assess_fixed
 from evalreport.inference.per_split import pool
 from evalreport.inference.verdicts import best_first, with_verdicts
+from evalreport.intervals.bootstrap import Bootstrap
 from evalreport.loading.dataset import LoadedDataset
 from evalreport.metrics.named import Metric
 from evalreport.preflight.metric_choice import gated_metrics, gives, metric_named
@@ -53,6 +54,12 @@ class _Job:
     @property
     def headline(self) -> list[Quantity]:
         return [Quantity(metric) for metric in self.metrics]
+
+    @property
+    def has_adjusted_intervals(self) -> bool:
+        percentiles = any(isinstance(metric.declared.interval, Bootstrap) for metric in self.metrics)
+        rows = self.loaded.rows
+        return self.design.adjusted and bool(rows.outline.classes) and not (percentiles or is_per_split(rows))
 
     def assess(self, rows: Rows, quantities: Sequence[Quantity]) -> Assessment:
         return (scheme_of(self.spec).assess if is_per_split(rows) else assess_fixed)(rows, self.design, quantities)
@@ -95,7 +102,7 @@ def evaluate_dataset(
         *loaded.notices,
         *vanished_notices(spec, name, summary.slices, past),
         *sanity_checks(spec, name, rows, [*metrics, *gated_metrics(spec, name)]),
-        *cautions(summary, rows, found, comparisons),
+        *cautions(summary, rows, found, comparisons, job.has_adjusted_intervals),
     ]
 
 

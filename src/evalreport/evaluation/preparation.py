@@ -76,7 +76,8 @@ def design_of(spec: Spec, name: str, opened: LoadedDataset) -> Design:
         return NEEDS.given(what=missing) if missing else None
 
     ratio = _test_train_ratio(spec, opened) if is_per_split(rows) else None
-    return Design(not scheme_of(spec).with_replacement, validation.confidence, resamples, lack, ratio)
+    adjusted = validation.intervals == "adjusted"
+    return Design(not scheme_of(spec).with_replacement, validation.confidence, resamples, lack, ratio, adjusted)
 
 
 def _test_train_ratio(spec: Spec, opened: LoadedDataset) -> float | None:

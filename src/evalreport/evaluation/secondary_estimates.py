@@ -1,4 +1,4 @@
-"""The values beside the headline figure: per split, pooled, apparent and .632."""
+"""The values beside the headline figure: per run, per split, pooled, apparent and .632."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ from evalreport.inference.estimates import Assessment, Design, Quantity
 from evalreport.inference.fixed import FixedAssessment, assess_fixed
 from evalreport.inference.optimism import corrected_estimates
 from evalreport.inference.per_split import SplitAssessment, assess_each_split, pool
+from evalreport.intervals.evidence import Estimate
 from evalreport.results import Record
 from evalreport.tallies.rows import Rows
 
@@ -21,6 +22,8 @@ def secondary_estimates(
     apparent: Rows | None,
 ) -> Iterator[Record]:
     plain = replace(design, resamples=None)
+    if isinstance(overall, FixedAssessment):
+        yield from _by_run(place, overall, quantities)
     if isinstance(overall, SplitAssessment):
         yield from _by_split(place, overall.source, overall.splits, quantities)
         pooled = assess_fixed(pool(overall.source), plain, quantities)
@@ -29,6 +32,16 @@ def secondary_estimates(
             yield from _corrected(place, assess_fixed(apparent, plain, quantities), pooled)
     elif split_rows is not None:
         yield from _by_split(place, split_rows, assess_each_split(split_rows, plain, quantities), quantities)
+
+
+def _by_run(place: Place, overall: FixedAssessment, quantities: Sequence[Quantity]) -> Iterator[Record]:
+    for model, names in overall.source.outline.runs:
+        for quantity in quantities:
+            runs = overall.measured[model][quantity].runs
+            for name, value in zip(names, runs.values.tolist(), strict=True) if runs else ():
+                yield metric_record(
+                    replace(place, basis="run", split=name), model, quantity, Estimate(value), overall.rows
+                )
 
 
 def _by_split(

@@ -64,7 +64,8 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
         judgement = rules.unevaluated(phrase("{metric} is undefined", metric=label), found.note)
     elif quantity and rival:
         difference = scope.assess(quantity).compare(quantity, model, rival)
-        judgement = rules.against_rival(gate, quantity.metric, rival, difference, confidence)
+        rows, has_runs = scope.counts["rows"], any(map(scope.rows.outline.runs_of, (model, rival)))
+        judgement = rules.against_rival(gate, quantity.metric, rival, difference, confidence, rows, has_runs)
     elif rule != "max_drop":
         judgement = rules.against_limit(gate, label, found, confidence)
     elif earlier := recent_values(past, key_of(scope.dataset, model, name, class_, slice_), gate.window):

@@ -3,6 +3,7 @@
 from statistics import median
 
 from evalreport.inference.verdicts import gain, outcome
+from evalreport.intervals.distributions import detectable
 from evalreport.intervals.evidence import Difference, Estimate
 from evalreport.messages import Message, phrase, plural
 from evalreport.metrics import Metric
@@ -36,7 +37,9 @@ def against_limit(gate: Gate, label: Message, found: Estimate, confidence: float
     return passed, sentence.given(metric=label, value=_beside(held, limit), limit=_plain(limit, 12))
 
 
-def against_rival(gate: Gate, metric: Metric, rival: str, found: Difference, confidence: float) -> Judgement:
+def against_rival(
+    gate: Gate, metric: Metric, rival: str, found: Difference, confidence: float, rows: int, has_runs: bool
+) -> Judgement:
     if gate.beats:
         if found.value is None or found.p_value is None:
             return unevaluated(phrase("there is no test against {rival}", rival=rival), found.note)
@@ -48,7 +51,7 @@ def against_rival(gate: Gate, metric: Metric, rival: str, found: Difference, con
         )
         gap = _plain(found.value, sign="+")
         return passed, sentence.given(metric=metric.label, rival=rival, gap=gap, p=f"{found.p_value:.2g}")
-    if found.low is None or found.high is None:
+    if found.value is None or found.low is None or found.high is None:
         return unevaluated(phrase("the difference from {rival} has no interval", rival=rival), found.note)
     margin, loss = gate.margin or 0.0, -min(gain(metric, found.low), gain(metric, found.high))
     passed = _reaches(margin, loss)
@@ -58,7 +61,29 @@ def against_rival(gate: Gate, metric: Metric, rival: str, found: Difference, con
         sentence = phrase("At worst the {metric} is {loss} worse than that of {rival}, within the margin of {margin}.")
     else:
         sentence = phrase("At worst the {metric} is {loss} worse than that of {rival}, beyond the margin of {margin}.")
-    return passed, sentence.given(metric=metric.label, rival=rival, loss=_beside(loss, margin), margin=_plain(margin))
+    sentence = sentence.given(metric=metric.label, rival=rival, loss=_beside(loss, margin), margin=_plain(margin))
+    if passed:
+        return passed, sentence
+    lead = gain(metric, found.value)
+    estimate = (
+        phrase("{bound} The estimate is {gap} better.") if lead > 0 else phrase("{bound} The estimate is {gap} worse.")
+    )
+    sentence = estimate.given(bound=sentence, gap=_plain(abs(lead)))
+    # Sized by the margin. The observed difference is far too noisy to size by.
+    times = (detectable(found.low, found.high, confidence) / margin) ** 2 if margin > 1e-100 else 0
+    if lead < -margin or times <= 1:
+        return passed, sentence
+    need = (
+        phrase(
+            "{facts} For equally good models, this margin needs about {times} times the rows and runs, in a fresh "
+            "sample."
+        )
+        if has_runs
+        else phrase("{facts} For equally good models, this margin needs about {rows} rows, in a fresh sample.")
+    )
+    return passed, need.given(
+        facts=sentence, times=f"{float(f'{times:.2g}'):,g}", rows=int(float(f"{times * rows:.2g}"))
+    )
 
 
 def against_history(gate: Gate, better: Better, label: Message, found: Estimate, earlier: list[float]) -> Judgement:

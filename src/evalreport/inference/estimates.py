@@ -31,6 +31,8 @@ class Design:
     lacking: Callable[[Metric, str], Message | None]
     # Test rows per training row, where each split has its own predictions.
     test_train_ratio: float | None = None
+    # False for the textbook's intervals and tests.
+    adjusted: bool = True
 
 
 class Assessment(Protocol):

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from evalreport.inference.estimates import Design, Quantity
 from evalreport.inference.identity import identical
-from evalreport.inference.measuring import measure
+from evalreport.inference.linearised import finer_draws
+from evalreport.inference.runs import measure_runs
 from evalreport.inference.scales import compared, size_of, within_bounds
+from evalreport.inference.support import Supports
 from evalreport.intervals.evidence import Difference, Estimate, Measured, Pair, Sampling
 from evalreport.messages import joined_notes, phrase
 from evalreport.metrics import Metric
@@ -27,7 +29,7 @@ class FixedAssessment:
     @cached_property
     def estimates(self) -> Mapping[str, Mapping[Quantity, Estimate]]:
         return {
-            model: {quantity: self._estimate(quantity.metric, one) for quantity, one in found.items()}
+            model: {quantity: self._estimate(quantity, model) for quantity in found}
             for model, found in self.measured.items()
         }
 
@@ -36,19 +38,35 @@ class FixedAssessment:
         resamples = self.design.resamples
         return resamples.units_in(self.source) if resamples and self.source.outline.grouped else None
 
-    def _sampling(self, metric: Metric, *values: float) -> Sampling:
-        outline = self.source.outline
-        independent = self.design.closed_formulas and not (outline.weighted or outline.grouped)
-        return Sampling(self.source, self.design.confidence, self._groups, independent, size_of(metric, *values))
+    @cached_property
+    def _supports(self) -> Supports:
+        resamples = self.design.resamples
+        return Supports(self.source, resamples.units if resamples and self.source.outline.grouped else None)
 
-    def _estimate(self, metric: Metric, one: Measured) -> Estimate:
+    def _sampling(self, quantity: Quantity, *models: str) -> Sampling:
+        outline, metric = self.source.outline, quantity.metric
+        found = [self.measured[model][quantity] for model in models]
+        runs = tuple(one.runs for one in found if one.runs)
+        adjusted = self.design.adjusted and bool(outline.classes)
+        return Sampling(
+            rows=self.source,
+            confidence=self.design.confidence,
+            groups=self._groups,
+            independent=self.design.closed_formulas and not (outline.weighted or outline.grouped or runs),
+            size=size_of(metric, *(one.value or 0.0 for one in found)),
+            support=partial(self._supports.of, quantity, models[0]) if adjusted else None,
+            tested_on="rows" if metric.declared.rests_on == "rows" and not outline.has_positive else "both",
+            runs=runs,
+            number=metric.number,
+        )
+
+    def _estimate(self, quantity: Quantity, model: str) -> Estimate:
+        metric, one = quantity.metric, self.measured[model][quantity]
         if one.value is None:
             return Estimate(None, note=one.note)
         found = Estimate(one.value, note=metric.declared.no_interval)
         if one.draws is not None:
-            found = metric.declared.interval.estimate(
-                one.value, one.draws, one.tally, self._sampling(metric, one.value)
-            )
+            found = metric.declared.interval.estimate(one.value, one.draws, one.tally, self._sampling(quantity, model))
         return within_bounds(metric, replace(found, note=joined_notes(one.note, found.note)))
 
     def compare(self, quantity: Quantity, model: str, baseline: str) -> Difference:
@@ -59,8 +77,11 @@ class FixedAssessment:
         if first.draws is None or second.draws is None:
             return Difference(gap, note=metric.declared.no_interval or first.note or INTERVALS_OFF)
         draws = compared(metric, first.draws) - compared(metric, second.draws)
-        pair = Pair((model, baseline), (first.tally, second.tally), gap, draws)
-        found = metric.declared.test.compare(pair, self._sampling(metric, first.value, second.value))
+        sampling, names, resamples = self._sampling(quantity, model, baseline), (model, baseline), self.design.resamples
+        if self.design.adjusted and resamples and not sampling.runs:
+            finer = finer_draws(self.source, quantity, names, (first.draws, second.draws), resamples)
+            draws = draws if finer is None else gap + finer
+        found = metric.declared.test.compare(Pair(names, (first.tally, second.tally), gap, draws), sampling)
         return unless_identical(found, self.source, metric, model, baseline)
 
 
@@ -88,6 +109,6 @@ def assess_fixed(rows: Rows, design: Design, quantities: Sequence[Quantity]) -> 
             metric: design.lacking(metric, model) or (None if count else NO_ROWS)
             for metric in {quantity.metric for quantity in quantities}
         }
-        possible = measure(rows, model, [q for q in quantities if not obstacles[q.metric]], design.resamples)
+        possible = measure_runs(rows, model, [q for q in quantities if not obstacles[q.metric]], design.resamples)
         found[model] = {q: possible.get(q) or Measured(None, obstacles[q.metric]) for q in quantities}
     return FixedAssessment(rows, design, count, found)

@@ -20,6 +20,7 @@ def identical(rows: Rows, metric: Metric, model: str, baseline: str) -> bool:
         return not_none(predictions.predicted if need == "labels" else getattr(predictions, need))
 
     def differs(sample: Sample) -> int:
-        return not np.array_equal(seen(sample.predictions[model]), seen(sample.predictions[baseline]))
+        first, second = ([seen(run) for run in sample.predictions[name].runs] for name in (model, baseline))
+        return len(first) != len(second) or not all(map(np.array_equal, first, second))
 
     return rows.reduce(differs) == 0

@@ -12,6 +12,7 @@ from evalreport.inference.estimates import Quantity
 from evalreport.inference.measuring_labels import measure_label_sets, measure_labels
 from evalreport.inference.measuring_scores import measure_class_pairs, measure_rankings
 from evalreport.inference.resampling import Resamples, stacks
+from evalreport.intervals.deviations import SumOfSizes, Terms
 from evalreport.intervals.evidence import Measured, measured
 from evalreport.tallies.class_pairs import ClassPairs
 from evalreport.tallies.labels import Confusion, Labels
@@ -58,5 +59,8 @@ def _measure_plain(
     for metric, stack in zip(metrics, stacks(counted, metrics, resamples), strict=True):
         one = measured(stack, partial(metric.why_undefined, counted.exact))
         remark = metric.declared.remark
+        if isinstance(method := metric.declared.interval, SumOfSizes):
+            (terms,) = stacks(counted, [method.terms], resamples)
+            one = replace(one, tally=Terms(terms, method.least_variance(counted.exact)))
         found[Quantity(metric)] = replace(one, note=one.note or remark(counted.exact)) if remark else one
     return found

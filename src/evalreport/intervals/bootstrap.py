@@ -1,13 +1,24 @@
 """The bootstrap: percentile intervals, and a paired test by the standard error over the resamples."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evalreport.intervals.distributions import critical
-from evalreport.intervals.evidence import Difference, Estimate, Pair, Sampling, Spread, Words, no_interval, tested
+from evalreport.intervals.evidence import (
+    Difference,
+    Estimate,
+    Pair,
+    Sampling,
+    Spread,
+    Words,
+    no_interval,
+    symmetric,
+    tested,
+    widened,
+)
 from evalreport.messages import joined_notes, phrase
 from evalreport.sample import Values
 
@@ -24,12 +35,12 @@ def group_stretch(groups: int | None, confidence: float) -> float:
     return math.sqrt(groups / (groups - 1)) * critical(confidence, groups - 1) / critical(confidence) if groups else 1.0
 
 
-def bootstrap_spread(draws: Values, groups: int | None) -> Spread:
+def bootstrap_spread(draws: Values, groups: int | None, most_undefined: float = _MOST_UNDEFINED) -> Spread:
     """The standard error over the resamples; NaN if too many leave the value undefined."""
     defined = draws[np.isfinite(draws)]
     undefined = len(draws) - len(defined)
     note = phrase("undefined in {n} of {total} resamples", n=undefined, total=len(draws)) if undefined else None
-    if undefined > _MOST_UNDEFINED * len(draws):
+    if undefined > most_undefined * len(draws):
         return Spread(math.nan, note=note)
     if len(defined) < 2 or groups == 1:
         return Spread(math.nan)
@@ -39,8 +50,14 @@ def bootstrap_spread(draws: Values, groups: int | None) -> Spread:
 
 @dataclass(frozen=True)
 class Bootstrap:
+    # For a test of a maximum, which resamples hardly move where few rows decide it: the variance that is added, over
+    # the square of those rows.
+    floor: float = 0.0
+
     def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
         spread, slack = bootstrap_spread(draws, sampling.groups), 1e-12 * sampling.size
+        if sampling.runs:
+            return symmetric(value, widened(spread, sampling, None), sampling.size, sampling.confidence, "bootstrap")
         if obstacle := spread.obstacle(sampling.size):
             return Estimate(value, note=no_interval(obstacle))
         (low, high), shifted = central_range(draws, sampling.confidence), None
@@ -55,7 +72,10 @@ class Bootstrap:
         return Estimate(value, min(low, value), max(high, value), "bootstrap", joined_notes(spread.note, shifted))
 
     def compare(self, pair: Pair, sampling: Sampling) -> Difference:
-        spread = bootstrap_spread(pair.draws, sampling.groups)
+        spread = widened(bootstrap_spread(pair.draws, sampling.groups), sampling, sampling.tested_on)
+        if self.floor and sampling.support and spread.error > 0:
+            least = math.sqrt(self.floor) / sampling.support(sampling.tested_on).rows
+            spread = replace(spread, error=math.hypot(spread.error, least))
         return tested(pair.difference, spread, sampling.size, sampling.confidence, "bootstrap")
 
 
@@ -65,5 +85,9 @@ WORDS = {
         phrase("bootstrap"),
         phrase("Bootstrap intervals are percentiles of {resamples}, which all models share."),
         phrase("The paired bootstrap divides a difference by its standard error over the resamples."),
+        phrase(
+            "Bootstrap intervals come from {resamples}, which all models share. Those of shares and losses are "
+            "adjusted to hold with few rows of a class and near a perfect value; the others are percentiles."
+        ),
     )
 }

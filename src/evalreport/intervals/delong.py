@@ -7,8 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from evalreport.intervals.adjusted import AdjustedShare
 from evalreport.intervals.bootstrap import BOOTSTRAPPED
-from evalreport.intervals.evidence import Difference, Estimate, Pair, Sampling, Spread, Words, symmetric, tested
+from evalreport.intervals.evidence import (
+    Difference,
+    Estimate,
+    Pair,
+    Sampling,
+    Spread,
+    Words,
+    symmetric,
+    tested,
+    widened,
+)
 from evalreport.messages import phrase
 from evalreport.sample import Sample, Values, not_none
 from evalreport.tallies.ranking import Ranking, level_of
@@ -16,22 +27,32 @@ from evalreport.tallies.rows import Rows
 
 WORDS = {
     "delong": Words(
-        phrase("DeLong"), phrase("ROC AUC has DeLong’s interval."), phrase("DeLong’s test compares ROC AUC.")
+        phrase("DeLong"),
+        phrase("ROC AUC has DeLong’s interval."),
+        phrase("DeLong’s test compares ROC AUC."),
+        phrase(
+            "ROC AUC has a score interval from DeLong’s variance, adjusted to hold with few rows of a class and near 1."
+        ),
     )
 }
+_ADJUSTED = AdjustedShare("both", floor=0.25)
 
 
 @dataclass(frozen=True)
 class DeLong:
     def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
         if tally is None or not sampling.independent:
-            return BOOTSTRAPPED.estimate(value, draws, tally, sampling)
-        return symmetric(value, _auc_spread(tally, value), sampling.size, sampling.confidence, "delong")
+            return _ADJUSTED.estimate(value, draws, tally, sampling)
+        spread = _auc_spread(tally, value)
+        if sampling.support is None:
+            return symmetric(value, spread, sampling.size, sampling.confidence, "delong")
+        # One row of a class gives no variance, and the adjustment alone then spans nearly everything.
+        return _ADJUSTED.around(value, Spread(float(np.nan_to_num(spread.error))), sampling, "delong")
 
     def compare(self, pair: Pair, sampling: Sampling) -> Difference:
         if pair.tallies[0] is None or not sampling.independent:
             return BOOTSTRAPPED.compare(pair, sampling)
-        spread = _difference_spread(sampling.rows, pair)
+        spread = widened(_difference_spread(sampling.rows, pair), sampling, "both")
         return tested(pair.difference, spread, sampling.size, sampling.confidence, "delong")
 
 

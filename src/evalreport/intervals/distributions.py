@@ -15,6 +15,11 @@ def critical(confidence: float, degrees: float | None = None) -> float:
     return float(stdtrit(degrees, (1 + confidence) / 2))
 
 
+def detectable(low: float, high: float, confidence: float) -> float:
+    """The least difference that a test with this interval finds four times in five: 2.8 standard errors at 95%."""
+    return (high - low) / 2 * (1 + NormalDist().inv_cdf(0.8) / critical(confidence))
+
+
 def two_sided_p(statistic: float, degrees: float | None = None) -> float:
     if degrees is None:
         return math.erfc(abs(statistic) / math.sqrt(2))

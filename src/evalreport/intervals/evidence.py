@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -11,6 +11,18 @@ from evalreport.intervals.distributions import critical, two_sided_p
 from evalreport.messages import Message, phrase
 from evalreport.sample import Values
 from evalreport.tallies.rows import Rows
+
+# The rows that a metric can rest on. "both" is the fewer of the positives and the negatives.
+RowKind = Literal["positives", "negatives", "both", "flagged", "unflagged", "rows"]
+
+
+@dataclass(frozen=True)
+class Runs:
+    """A value in each of a model's runs."""
+
+    values: Values
+    # The variance between runs that the choice of rows alone brings about.
+    by_rows: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,8 @@ class Measured:
     draws: Values | None = None
     # What the formula was applied to. None for an average over classes, and for one class's own value.
     tally: Any = None
+    # Where the value is a mean over runs.
+    runs: Runs | None = None
 
 
 def measured(stack: Values, why_undefined: Callable[[], Message], note: Message | None = None) -> Measured:
@@ -57,6 +71,16 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Support:
+    """How many independent rows of equal weight a value rests on."""
+
+    rows: float
+    degrees: float
+    # For a mean over classes: the rows of a typical class, weighted towards the rarest.
+    class_rows: float | None = None
+
+
+@dataclass(frozen=True)
 class Sampling:
     """How the rows behind a value were come by."""
 
@@ -68,6 +92,14 @@ class Sampling:
     independent: bool
     # The magnitude at which the metric's values are rounded.
     size: float
+    # None asks for the textbook's intervals and tests.
+    support: Callable[[RowKind], Support] | None = None
+    # The rows whose number gives a test its degrees of freedom.
+    tested_on: RowKind = "both"
+    # Of each model that is measured or compared, if it has several.
+    runs: tuple[Runs, ...] = ()
+    # The number in the metric's name.
+    number: float | None = None
 
 
 @dataclass(frozen=True)
@@ -106,6 +138,8 @@ class Words:
     label: Message
     interval: Message | None
     test: Message | None
+    # In place of `interval`, under `intervals: adjusted`.
+    adjusted: Message | None = None
 
 
 @dataclass(frozen=True)
@@ -122,6 +156,21 @@ class Spread:
         if math.isfinite(self.error) and self.error > 1e-12 * abs(size) + 1e-300:
             return None
         return (math.isnan(self.error) and self.note) or phrase("the standard error is zero or undefined")
+
+
+def widened(spread: Spread, sampling: Sampling, kind: RowKind | None) -> Spread:
+    """A standard error over rows, with the degrees of freedom of that kind of row, and the runs' variance added."""
+    degrees = spread.degrees
+    if sampling.support and kind:
+        degrees = max(1.0, min(sampling.support(kind).degrees, degrees or math.inf))
+    between = [(float(runs.values.var(ddof=1)), runs.by_rows, len(runs.values)) for runs in sampling.runs]
+    if not between or math.isnan(spread.error):
+        return Spread(spread.error, degrees, spread.note)
+    # Resamples of rows hold the part of the runs' variance that the rows bring about, so only the rest is added.
+    variance = spread.error**2 + sum(max(0.0, seen - by_rows) / count for seen, by_rows, count in between)
+    doubt = sum((max(seen, by_rows) / count) ** 2 / (count - 1) for seen, by_rows, count in between)
+    doubt += spread.error**4 / (degrees or math.inf)
+    return Spread(math.sqrt(variance), max(1.0, variance**2 / doubt) if doubt else degrees, spread.note)
 
 
 def no_interval(reason: Message) -> Message:

@@ -1,6 +1,5 @@
 """Intervals and tests for shares of rows."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -8,29 +7,29 @@ from typing import Any, Literal
 
 import numpy as np
 
+from evalreport.intervals.adjusted import AdjustedShare, score_interval
 from evalreport.intervals.bootstrap import BOOTSTRAPPED, bootstrap_spread
 from evalreport.intervals.distributions import critical, sign_test_p
-from evalreport.intervals.evidence import Difference, Estimate, Pair, Sampling, Words, symmetric
+from evalreport.intervals.evidence import Difference, Estimate, Pair, RowKind, Sampling, Words, symmetric
 from evalreport.messages import phrase
 from evalreport.sample import Codes, Sample, Values
 from evalreport.tallies.labels import is_correct
 
 
 def wilson(share: float, trials: float, confidence: float) -> Estimate:
-    pull = critical(confidence) ** 2 / trials
-    centre = (share + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(share, 0.0 if share == 0 else centre - reach, 1.0 if share == 1 else centre + reach, "wilson")
+    return Estimate(share, *score_interval(share, trials, critical(confidence)), "wilson")
 
 
 @dataclass(frozen=True)
 class Wilson:
     # From the tally: how many rows the metric is a share of.
     trials: Callable[[Any], Values]
+    # Which rows those are, for where they are not independent.
+    among: RowKind = "rows"
 
     def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
         if tally is None or not sampling.independent:
-            return BOOTSTRAPPED.estimate(value, draws, tally, sampling)
+            return AdjustedShare(self.among).estimate(value, draws, tally, sampling)
         return wilson(value, float(self.trials(tally)), sampling.confidence)
 
 

@@ -36,6 +36,9 @@ def check_whole_dataset(spec: Spec, assembled: Assembled, plan: Plan | None, fil
         )
         findings.notice("repeats_without_id", message)
     _mention_other_split_counts(spec, outline, findings)
+    for model in (model for model, names in outline.runs if len(names) == 1):
+        message = phrase("{model} has only one run, so its intervals do not cover the chance of runs.", model=model)
+        findings.notice("single_run", message, model)
     if plan and len(plan.splits) > 1 and not spec.validation.split:
         message = phrase(
             "The plan has {n} splits, but `validation.split` is not set, so the predictions were read as fixed and "

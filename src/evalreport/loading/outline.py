@@ -11,7 +11,7 @@ from evalreport.inputs.columns.slicing import decide_slicing, read_slices
 from evalreport.inputs.columns.text import read_labels
 from evalreport.inputs.findings import Findings, listed, quoted
 from evalreport.inputs.table import Table
-from evalreport.label_matching import Matcher, is_number, naturally_by_column
+from evalreport.label_matching import Matcher, is_number, naturally, naturally_by_column
 from evalreport.loading.wanted_columns import file_models
 from evalreport.messages import phrase, plural
 from evalreport.sample import INVALID, Outline
@@ -32,6 +32,8 @@ class Survey:
     predicted: Counter[str] = field(default_factory=Counter)
     # Needed only where a dataset is assembled in parts: one assembled whole takes the splits that it finds.
     splits: frozenset[tuple[str, ...]] = frozenset()
+    # Likewise: each model that has runs, with the name of one.
+    runs: frozenset[tuple[str, str]] = frozenset()
 
     def __add__(self, other: "Survey") -> "Survey":
         slices = tuple(mine | theirs for mine, theirs in zip(self.slices, other.slices, strict=True))
@@ -42,6 +44,7 @@ class Survey:
             self.has_separator or other.has_separator,
             self.predicted + other.predicted,
             self.splits | other.splits,
+            self.runs | other.runs,
         )
 
 
@@ -95,6 +98,11 @@ def decide_outline(spec: Spec, name: str, found: Survey, findings: Findings) -> 
         ordered=bool(classes) and (bool(spec.classes) or all(map(is_number, classes))),
         slicings=tuple(slicings),
         splits=naturally_by_column(found.splits),
+        runs=tuple(
+            (model, names)
+            for model in spec.models
+            if (names := naturally(run for own, run in found.runs if own == model))
+        ),
         weighted=dataset.weight is not None,
         grouped=dataset.group is not None,
         average_over=_average_over(spec, classes),

@@ -26,7 +26,10 @@ from evalreport.sample import Codes, Mask
 from evalreport.spec.model import Dataset, Spec
 
 REPEAT_REMEDY = "Keep one row for each id, or list in `id` all the columns that tell rows apart."
-SPLIT_REMEDY = " If each belongs to another split, name that column in `validation.split`."
+SPLIT_REMEDY = (
+    " If each is another seed or sample of a model, name that column in the model's `runs`; if another split of the"
+    " data, in `validation.split`."
+)
 _WEIGHTLESS = phrase("have a weight of 0")
 
 

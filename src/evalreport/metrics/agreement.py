@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evalreport.intervals.adjusted import AdjustedShare
 from evalreport.intervals.proportions import McNemar, Wilson
 from evalreport.messages import phrase
 from evalreport.metrics.averages import over_classes
@@ -53,7 +54,14 @@ def error_rate(t: Labels) -> Values:
     return ratio(zero_if_roundoff(t.total - t.correct, t.total), t.total)
 
 
-@metric(of=Labels, label="Hamming loss", formula="wrong (row, label) cells / cells", better="lower", rests_on="rows")
+@metric(
+    of=Labels,
+    label="Hamming loss",
+    formula="wrong (row, label) cells / cells",
+    better="lower",
+    interval=AdjustedShare("rows"),
+    rests_on="rows",
+)
 def hamming_loss(t: Labels) -> Values:
     """Share of the single label decisions that are wrong; with one label per row, the error rate.
 
@@ -78,7 +86,14 @@ def invalid_rate(t: Labels) -> Values:
     return ratio(t.invalid, t.total)
 
 
-@metric(of=Labels, tasks=ONE_LABEL, label="balanced accuracy", formula="mean of the classes' recall", rests_on="both")
+@metric(
+    of=Labels,
+    tasks=ONE_LABEL,
+    label="balanced accuracy",
+    formula="mean of the classes' recall",
+    interval=AdjustedShare("both", floor=0.25),
+    rests_on="both",
+)
 def balanced_accuracy(t: Labels) -> Values:
     """Mean recall of the classes that occur in the targets.
 
@@ -92,6 +107,7 @@ def balanced_accuracy(t: Labels) -> Values:
     label="F1 of means",
     formula="2·P·R / (P + R), with macro precision P and macro recall R",
     undefined=phrase("no class occurs in the targets"),
+    interval=AdjustedShare("both"),
     rests_on="both",
 )
 def f1_of_means(t: Labels) -> Values:

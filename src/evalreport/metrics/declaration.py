@@ -3,13 +3,13 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evalreport.intervals.bootstrap import BOOTSTRAPPED
-from evalreport.intervals.evidence import IntervalMethod, NoInterval, PairedTest
+from evalreport.intervals.evidence import IntervalMethod, NoInterval, PairedTest, RowKind
 from evalreport.messages import Message, phrase
 from evalreport.results import Better
 from evalreport.sample import Values
@@ -68,7 +68,9 @@ class Declaration:
     # The value if predictions were paired with targets at random, for the .632+ estimate.
     no_information: Callable[[Any], Values] | None = None
     # The rows that a binary slice needs enough of, before a gate judges it.
-    rests_on: Literal["positives", "negatives", "both", "flagged", "unflagged", "rows"] = "positives"
+    rests_on: RowKind = "positives"
+    # For a metric of a ranking: how much one more negative or positive at each level moves it, shape (2, levels).
+    gradient: Callable[[Any], Values] | None = None
     needs_order: bool = False
     # Whether it visits every pair of rows, which limits how many there may be.
     pairwise: bool = False

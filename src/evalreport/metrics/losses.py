@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from evalreport.intervals.adjusted import AdjustedShare, MeanLoss
+from evalreport.intervals.deviations import SumOfSizes
 from evalreport.messages import Message, plural
 from evalreport.metrics.declaration import ONE_LABEL, metric, ratio, whole_number
 from evalreport.sample import Values
@@ -25,6 +27,7 @@ def _clipping(t: Losses) -> Message | None:
     better="lower",
     bounds=(0, None),
     remark=_clipping,
+    interval=MeanLoss(),
     rests_on="rows",
 )
 def log_loss(t: Losses) -> Values:
@@ -41,6 +44,7 @@ def log_loss(t: Losses) -> Values:
     formula="mean of (probability − outcome)², summed over the classes in a multiclass task",
     better="lower",
     bounds=(0, 2),
+    interval=MeanLoss(bad_row=1),
     bounds_by_task={"binary": (0, 1), "multilabel": (0, 1)},
     rests_on="rows",
 )
@@ -52,8 +56,15 @@ def brier(t: Losses) -> Values:
     return ratio(t.squared, t.total)
 
 
+def _variance_if_calibrated(t: Calibration) -> Values:
+    return ratio(np.nan_to_num(t.expected * (1 - ratio(t.expected, t.rows))), t.rows.sum())
+
+
 @metric(
     of=Calibration,
+    interval=SumOfSizes(
+        lambda t: ratio(t.expected - t.observed, t.rows.sum(axis=-1, keepdims=True)), _variance_if_calibrated
+    ),
     tasks=ONE_LABEL,
     label="ECE",
     formula="Σ over 10 equal-width bins of (share of rows × |mean probability − observed rate|)",
@@ -91,6 +102,8 @@ def hinge_loss(t: Margins) -> Values:
     label="top-{number} accuracy",
     formula="rows whose true class is among their k best-scored / rows",
     parameter=whole_number("k", 5),
+    interval=AdjustedShare("rows"),
+    rests_on="rows",
 )
 def top_k_accuracy(t: TrueRanks, k: float) -> Values:
     """Share of the rows whose true class is among the k best-scored, ties going to the earlier class.

@@ -1,5 +1,6 @@
 """Metrics of one class's predicted labels against the rest."""
 
+from evalreport.intervals.adjusted import AdjustedShare, MeanLoss
 from evalreport.intervals.proportions import McNemar, Wilson
 from evalreport.messages import phrase
 from evalreport.metrics.declaration import metric, positive_number, ratio
@@ -14,7 +15,7 @@ _NO_POSITIVE_AT_ALL = phrase("no row is positive or was predicted positive")
     label="precision",
     formula="TP / (TP + FP)",
     undefined=phrase("no row was predicted positive"),
-    interval=Wilson(lambda c: c.tp + c.fp),
+    interval=Wilson(lambda c: c.tp + c.fp, "flagged"),
     rests_on="flagged",
 )
 def precision(c: Confusion) -> Values:
@@ -31,7 +32,7 @@ def precision(c: Confusion) -> Values:
     formula="TP / (TP + FN)",
     aliases=("tpr",),
     undefined=phrase("no positive rows"),
-    interval=Wilson(lambda c: c.tp + c.fn),
+    interval=Wilson(lambda c: c.tp + c.fn, "positives"),
     test=McNemar("positives"),
 )
 def recall(c: Confusion) -> Values:
@@ -47,7 +48,7 @@ def recall(c: Confusion) -> Values:
     label="specificity",
     formula="TN / (TN + FP)",
     undefined=phrase("no negative rows"),
-    interval=Wilson(lambda c: c.tn + c.fp),
+    interval=Wilson(lambda c: c.tn + c.fp, "negatives"),
     test=McNemar("negatives"),
     rests_on="negatives",
 )
@@ -65,7 +66,7 @@ def specificity(c: Confusion) -> Values:
     formula="FP / (TN + FP)",
     better="lower",
     undefined=phrase("no negative rows"),
-    interval=Wilson(lambda c: c.tn + c.fp),
+    interval=Wilson(lambda c: c.tn + c.fp, "negatives"),
     test=McNemar("negatives"),
     rests_on="negatives",
 )
@@ -82,7 +83,7 @@ def fpr(c: Confusion) -> Values:
     label="NPV",
     formula="TN / (TN + FN)",
     undefined=phrase("no row was predicted negative"),
-    interval=Wilson(lambda c: c.tn + c.fn),
+    interval=Wilson(lambda c: c.tn + c.fn, "unflagged"),
     rests_on="unflagged",
 )
 def npv(c: Confusion) -> Values:
@@ -93,7 +94,14 @@ def npv(c: Confusion) -> Values:
     return ratio(c.tn, c.tn + c.fn)
 
 
-@metric(of=Confusion, label="F1", formula="2·TP / (2·TP + FP + FN)", undefined=_NO_POSITIVE_AT_ALL, rests_on="flagged")
+@metric(
+    of=Confusion,
+    label="F1",
+    formula="2·TP / (2·TP + FP + FN)",
+    undefined=_NO_POSITIVE_AT_ALL,
+    interval=AdjustedShare(),
+    rests_on="flagged",
+)
 def f1(c: Confusion) -> Values:
     """Harmonic mean of precision and recall.
 
@@ -108,6 +116,7 @@ def f1(c: Confusion) -> Values:
     formula="(1 + b²)·TP / ((1 + b²)·TP + b²·FN + FP)",
     parameter=positive_number("b", 2),
     undefined=_NO_POSITIVE_AT_ALL,
+    interval=AdjustedShare(),
     rests_on="flagged",
 )
 def fbeta(c: Confusion, beta: float) -> Values:
@@ -124,6 +133,7 @@ def fbeta(c: Confusion, beta: float) -> Values:
     label="Jaccard index",
     formula="TP / (TP + FP + FN)",
     undefined=_NO_POSITIVE_AT_ALL,
+    interval=AdjustedShare(),
     rests_on="flagged",
 )
 def jaccard(c: Confusion) -> Values:
@@ -141,6 +151,7 @@ def jaccard(c: Confusion) -> Values:
     parameter=positive_number("r", 5),
     better="lower",
     bounds=(0, None),
+    interval=MeanLoss(bad_row=None),
     rests_on="rows",
 )
 def cost(c: Confusion, miss_cost: float) -> Values:

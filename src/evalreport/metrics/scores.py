@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from evalreport.intervals.adjusted import AdjustedShare
+from evalreport.intervals.bootstrap import Bootstrap
 from evalreport.intervals.delong import DeLong
 from evalreport.messages import Message, phrase
 from evalreport.metrics.declaration import metric, ratio, share, whole_number
@@ -18,9 +20,23 @@ def _missing_class(r: Ranking) -> Message:
     return _NO_POSITIVES if r.positives == 0 else phrase("no negative rows")
 
 
+def _auc_gradient(r: Ranking) -> Values:
+    ordered = np.stack([(r.tp - r.pos / 2) / r.positives, 1 - (r.fp - r.neg / 2) / r.negatives])
+    return np.asarray((ordered - ordered[1] @ r.pos / r.positives) / [[r.negatives], [r.positives]])
+
+
+def _average_precision_gradient(r: Ranking) -> Values:
+    """A row moves the precision of its own level and of each below it."""
+    shifts = np.stack([-r.precision, 1 - r.precision]) * r.pos / r.flagged
+    gradient = np.cumsum(shifts[:, ::-1], axis=1)[:, ::-1]
+    gradient[1] += r.precision - r.pos @ r.precision / r.positives
+    return gradient / r.positives
+
+
 @metric(
     of=Ranking,
     label="ROC AUC",
+    gradient=_auc_gradient,
     formula="P(a positive outscores a negative), ties counting half",
     undefined=_missing_class,
     interval=DeLong(),
@@ -60,6 +76,8 @@ def roc_auc_ovo(p: ClassPairs) -> Values:
     of=Ranking,
     label="average precision",
     formula="Σ over thresholds of (gain in recall × precision)",
+    interval=AdjustedShare(),
+    gradient=_average_precision_gradient,
     undefined=_NO_POSITIVES,
 )
 def average_precision(r: Ranking) -> Values:
@@ -88,6 +106,7 @@ def _positives_in_top(r: Ranking, places: Values | float) -> Values:
     of=Ranking,
     label="BEP",
     formula="precision among the P best-scored rows, P being the number of positives",
+    interval=AdjustedShare(),
     undefined=_NO_POSITIVES,
 )
 def bep(r: Ranking) -> Values:
@@ -102,6 +121,8 @@ def bep(r: Ranking) -> Values:
     of=Ranking,
     label="KS statistic",
     formula="max over thresholds of |recall − FPR|",
+    interval=AdjustedShare("both", is_maximum=True),
+    test=Bootstrap(floor=0.5),
     undefined=_missing_class,
     rests_on="both",
 )
@@ -131,6 +152,7 @@ def _keeps_fpr(r: Ranking, fpr: float) -> Mask:
     label="precision at recall {number}",
     formula="max precision over thresholds with recall ≥ r",
     parameter=share("r", 0.9),
+    interval=AdjustedShare(),
     undefined=_NO_POSITIVES,
     hinge=lambda r, recall: (r.precision * _reaches_recall(r, recall)).argmax(),
 )
@@ -164,6 +186,7 @@ def recall_at_precision(r: Ranking, precision: float) -> Values:
     label="recall at FPR {number}",
     formula="max recall over thresholds with FPR ≤ f",
     parameter=share("f", 0.01),
+    interval=AdjustedShare("both"),
     undefined=_missing_class,
     hinge=lambda r, fpr: _keeps_fpr(r, fpr).sum(),
     rests_on="both",
@@ -198,6 +221,7 @@ def precision_at_k(r: Ranking, k: float) -> Values:
     formula="positives among the k best-scored rows / positives",
     parameter=whole_number("k", 100),
     undefined=lambda r: _NO_POSITIVES if r.positives == 0 else phrase("there are fewer than k rows"),
+    interval=AdjustedShare(),
     hinge=level_holding,
 )
 def recall_at_k(r: Ranking, k: float) -> Values:

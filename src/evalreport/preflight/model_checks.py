@@ -33,7 +33,9 @@ def _given(model: Model, *keys: str) -> list[str]:
 
 
 def _check_estimator(model: Model, at: KeyPath) -> Iterator[Fault]:
-    for key in _given(model, "path", "apparent", "where", "extract", "map", "higher_means", *_OUTPUTS, *_OF_A_FILE):
+    for key in _given(
+        model, "path", "apparent", "where", "runs", "extract", "map", "higher_means", *_OUTPUTS, *_OF_A_FILE
+    ):
         message = f"{named(at)} has both `estimator` and `{key}`."
         yield Fault((*at, key), message, "A model is either trained or read from a file: remove one.")
     steps = (model.estimator or "").split(".")
@@ -73,6 +75,15 @@ def _check_lines(spec: Spec, model: Model, at: KeyPath) -> Iterator[Fault]:
     if model.higher_means is not None and model.score is None:
         remedy = "Name the column under `score`. A `probability` is always the positive class's."
         yield Fault((*at, "higher_means"), f"{named(at)} has `higher_means` but no `score`.", remedy)
+    if model.runs and model.apparent is not None:
+        yield Fault(
+            (*at, "runs"), f"{named(at)} has both `runs` and `apparent`.", "For .632, keep one run with `where`."
+        )
+    if model.runs and task_of(spec).compares_rows:
+        message = f"{named((*at, 'runs'))} does not apply to a {spec.task} task."
+        yield Fault((*at, "runs"), message, "Make each run a model, with `where`.")
+    if model.runs in spec.validation.split:
+        yield Fault((*at, "runs"), f"{model.runs!r} is both {named((*at, 'runs'))} and a `split`.", "Remove one.")
     if model.line_columns and (lacking := [name for name, dataset in spec.datasets.items() if not dataset.id]):
         message = f"{named(at)} picks lines by {model.line_columns[0]!r}, so they can't be paired by position."
         yield Fault(at, message, f"Give the dataset {lacking[0]!r} an `id`.")

@@ -16,6 +16,7 @@ from evalreport.scaffold.profiles import FileProfile, IdColumns, Profile, sample
 from evalreport.scaffold.targets import GuessedTarget
 
 _LEAST_KAPPA = 0.3
+_FEWEST_COPIED = 10
 
 
 def by_agreement(
@@ -56,6 +57,16 @@ def follows_target(
         else [actual.codes == code for code in (0, 1)]
     )
     return any(np.mean((values - truth) ** 2) < np.var(truth) for truth in truths)
+
+
+def copies_target(
+    dataset: FileProfile, target: GuessedTarget, file: FileProfile, ids: IdColumns, column: Profile
+) -> bool:
+    """Whether the column is the truth again under another name. On a few rows, a model may well be perfect."""
+    if len(target.columns) != 1 or column.is_list or column.meanings != target.columns[0].meanings:
+        return False
+    mine, theirs = _paired(dataset, file, ids)
+    return len(mine) >= _FEWEST_COPIED and _association(mine, target.columns[0], theirs, column) > 1 - 1e-9
 
 
 def _numbers(table: Table, column: Profile) -> Values:

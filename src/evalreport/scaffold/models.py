@@ -33,6 +33,7 @@ class ColumnEvidence:
     """What the rows say of one file's columns."""
 
     follows_target: Callable[[Profile], bool]
+    copies_target: Callable[[Profile], bool]
     best_classes: Callable[[Sequence[Profile]], list[str]]
     # Whether the file holds the target too, so that its other columns may be features.
     is_dataset: bool
@@ -41,7 +42,7 @@ class ColumnEvidence:
 
 
 def guess_models(target: GuessedTarget, columns: Sequence[Profile], evidence: ColumnEvidence) -> list[ModelKeys]:
-    columns = [column for column in columns if not column.named(names.ERROR)]
+    columns = [c for c in columns if not c.named(names.ERROR) and (is_output(c) or not evidence.copies_target(c))]
     named = [column for column in columns if is_output(column) or column.named(names.CLUSTER)]
     if target.task == "regression":
         named = [column for column in named if column.named(names.PREDICTED) or evidence.follows_target(column)]
@@ -102,8 +103,13 @@ def _by_class(target: GuessedTarget, columns: Sequence[Profile]) -> list[Output]
 
 def _in_lists(target: GuessedTarget, columns: Sequence[Profile]) -> list[Output]:
     """Columns with a number for each class in every cell."""
+
+    def by_class(column: Profile) -> str | dict[str, str]:
+        fields = {label: f"{column.name}.{at}.0" for at, label in enumerate(naturally(target.classes))}
+        return fields if column.wrapped else column.name
+
     return [
-        Output("probability" if 0 <= matrix.min() <= matrix.max() <= 1 else "score", column.name, (column,))
+        Output("probability" if 0 <= matrix.min() <= matrix.max() <= 1 else "score", by_class(column), (column,))
         for column in columns
         if (matrix := column.matrix) is not None and matrix.shape[1] == len(target.classes) and (matrix % 1).any()
     ]

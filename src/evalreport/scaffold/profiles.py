@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from evalreport.files import portable_path
 from evalreport.inputs.arrays import Column
-from evalreport.inputs.columns.lists import is_list, items_of, lengths_of, printed_lists
+from evalreport.inputs.columns.lists import is_list, item_at, items_of, lengths_of, printed_lists
 from evalreport.inputs.columns.numbers import read_numbers
 from evalreport.inputs.columns.text import labels_of, read_labels
 from evalreport.inputs.files.listing import find_parts
@@ -40,6 +40,8 @@ class Profile:
     matrix: Values | None = None
     # What its name stands for, where a tool's is misleading.
     alias: str | None = None
+    # Whether each number of `matrix` is the first item of a list of its own, as in lm-evaluation-harness's samples.
+    wrapped: bool = False
 
     @property
     def words(self) -> list[str]:
@@ -132,6 +134,11 @@ def _with_names(file: Path, options: FileOptions) -> FileOptions:
     first, columns = rows[0], list(zip(*rows[1:], strict=False))
     # pandas numbers the columns of a matrix in its header.
     is_header = len(first) > 2 and list(first) == list(map(str, range(len(first))))
+    # Or it names them by classes that are numbers: whole numbers above nothing but fractions.
+    above_fractions = [
+        cell for cell, column in zip(first, columns, strict=False) if all("." in each for each in column)
+    ]
+    is_header |= len(set(above_fractions)) == len(above_fractions) > 1 and all(map(str.isdecimal, above_fractions))
     numeric = [is_number(cell) for cell, column in zip(first, columns, strict=False) if all(map(is_number, column))]
     recurring = [cell in column for cell, column in zip(first, columns, strict=False)]
     if is_header or not (all(numeric) if numeric else any(recurring)):
@@ -142,7 +149,7 @@ def _with_names(file: Path, options: FileOptions) -> FileOptions:
 
 def _profile(table: Table, name: str) -> Profile:
     lists = table[name] if is_list(table[name]) else printed_lists(table[name])
-    if lists is not None and lengths_of(lists).max(initial=0) > 1:
+    if lists is not None and (lengths_of(lists).max(initial=0) > 1 or pa.types.is_nested(items_of(lists).type)):
         return _list_profile(name, lists)
     labels, trial = Counter(read_labels(table, name).counts()), Findings("", quiet=True)
     del labels[""]
@@ -165,10 +172,11 @@ def _with_aliases(columns: Sequence[Profile]) -> tuple[Profile, ...]:
 
 
 def _list_profile(name: str, lists: Column) -> Profile:
-    items = items_of(lists)
+    wrapped = is_list(items := items_of(lists))
+    items = item_at(items, 0) if wrapped else items
     if pa.types.is_nested(items.type):
         return Profile(name, Counter(), None, is_list=True)
     labels, widths = labels_of(items), set(lengths_of(lists).tolist())
     is_matrix = len(widths) == 1 and all(map(is_number, labels.values))
     matrix = labels.map(lambda label: float(meaning(label)), float).reshape(len(lists), -1) if is_matrix else None
-    return Profile(name, Counter(), None, is_list=True, matrix=matrix)
+    return Profile(name, Counter(), None, is_list=True, matrix=matrix, wrapped=wrapped)

@@ -16,13 +16,14 @@ from evalreport.inputs.findings import Findings, listed
 from evalreport.label_matching import Matcher
 from evalreport.sample import INVALID
 from evalreport.scaffold import names
-from evalreport.scaffold.agreement import best_class_of, by_agreement, follows_target
+from evalreport.scaffold.agreement import best_class_of, by_agreement, copies_target, follows_target
 from evalreport.scaffold.models import ColumnEvidence, ModelKeys, guess_models, stem
 from evalreport.scaffold.profiles import FileProfile, IdColumns, Profile
 from evalreport.scaffold.row_layout import (
     Splitting,
     guess_ids,
     guess_splitting,
+    line_columns,
     model_column,
     split_columns,
     where_tested,
@@ -107,11 +108,11 @@ def _holds_truth(file: FileProfile) -> tuple[bool, bool, bool]:
 
 
 def _free_columns(file: FileProfile, id_columns: Sequence[str]) -> list[Profile]:
-    splits = split_columns(file)
+    repeating = line_columns(file)
     return [
         column
         for column in file.columns
-        if column not in (*splits, model_column(file))
+        if column not in repeating
         and column.name not in id_columns
         and not column.named(f"{names.ID}|unnamed_0|index_level_0")
     ]
@@ -131,6 +132,7 @@ def _models(
             candidates = [column for column in candidates if column is not file.column(target.columns[0].name)]
         evidence = ColumnEvidence(
             partial(follows_target, dataset, target, file, ids),
+            partial(copies_target, dataset, target, file, ids),
             lambda run: best_class_of(dataset, target.columns[0], file, ids, run),  # noqa: B023
             is_dataset=file is dataset,
             by_name_only=file is dataset and len(free) > 1,

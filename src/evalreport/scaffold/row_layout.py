@@ -39,6 +39,22 @@ def model_column(file: FileProfile) -> Profile | None:
     return next((c for c in file.columns if c.named(names.MODEL) and 1 < len(c.labels) <= _MOST_MODELS), None)
 
 
+def runs_column(file: FileProfile) -> Profile | None:
+    """A column such as `seed`, under each value of which the file repeats the same ids."""
+    whose = model_column(file)
+    lines = len(file.table) // (len(whose.labels) if whose else 1)
+    sizes = {len(column.labels) for column in file.columns if column.named(names.ID)}
+    fitting = (c for c in file.columns if c.named(names.RUN) and 1 < len(c.labels) < lines / 2)
+    return (
+        None if any(map(_is_fold, file.columns)) else next((c for c in fitting if lines / len(c.labels) in sizes), None)
+    )
+
+
+def line_columns(file: FileProfile) -> list[Profile]:
+    """The columns by which the file repeats an id."""
+    return [column for column in (*split_columns(file), model_column(file), runs_column(file)) if column]
+
+
 def split_columns(file: FileProfile) -> list[Profile]:
     """The fold last."""
     found = [
@@ -47,6 +63,7 @@ def split_columns(file: FileProfile) -> list[Profile]:
         if len(column.labels) > 1
         and column.name not in where_tested(file)
         and not column.is_fractional
+        and column is not runs_column(file)
         and (column.named(f"{names.REPEAT}|{names.FOLD}") or all(map(_SPLIT_VALUE.fullmatch, column.labels)))
     ]
     return sorted(found, key=_is_fold)
@@ -70,7 +87,7 @@ def guess_splitting(files: Sequence[FileProfile], id_columns: Sequence[str]) -> 
 
 
 def guess_ids(dataset: FileProfile, others: Sequence[FileProfile]) -> IdColumns:
-    splits = [column.name for column in (*split_columns(dataset), model_column(dataset)) if column]
+    splits = [column.name for column in line_columns(dataset)]
     candidates = [
         column
         for column in dataset.columns

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from evalreport.label_matching import naturally
 from evalreport.scaffold.profiles import FileProfile
 from evalreport.scaffold.proposal import Proposal, ProposedModel
+from evalreport.scaffold.row_layout import runs_column
 
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_./-]*")
 _KEYWORDS = ("null", "true", "false", "yes", "no", "on", "off")
@@ -79,6 +80,8 @@ def _model(proposal: Proposal, model: ProposedModel) -> Iterator[str]:
         yield _guess(f"    apparent: {_text(model.apparent.path)}", "from the model trained on all rows")
     if model.where:
         yield _guess(f"    where: {_value(dict([model.where]))}", "this model's lines")
+    if model.file in proposal.ids and (runs := runs_column(model.file)):
+        yield _guess(f"    runs: {_text(runs.name)}", "names each run on the same rows")
     for output in model.outputs:
         yield _guess(f"    {output.key}: {_value(output.value)}", _MEANINGS[output.key])
         if output.relabel:

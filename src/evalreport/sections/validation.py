@@ -56,7 +56,7 @@ SECTION = Section(
     compute=_compute,
     conclude=None,
     shown=lambda results: (
-        records_of(results, Distribution) or results.rankings or any(d.splits for d in results.datasets)
+        records_of(results, Distribution) or results.rankings or any(d.splits or d.runs for d in results.datasets)
     ),
     figures={"split_curves": split_curves, "critical_difference": critical_difference},
     helpers={},

@@ -139,6 +139,7 @@ class Model(FileOptions, LabelOptions):
         None, "Binary `score`: the class that high scores point to. Default: the positive."
     )
     where: Where = key({}, "Keeps this model's lines of a file that holds several models'.")
+    runs: Column | None = key(None, "The column that names each of several runs on the same rows, such as a seed.")
     apparent: SourceByDataset | None = key(
         None, "Predictions for all rows by a model trained on all rows, for .632 estimates."
     )
@@ -152,7 +153,7 @@ class Model(FileOptions, LabelOptions):
     @property
     def line_columns(self) -> tuple[str, ...]:
         """The columns that tell this model's lines from others with the same id."""
-        return tuple(self.where)
+        return (*self.where, *([self.runs] if self.runs else []))
 
     def source(self, dataset: str) -> Source:
         """The model's predictions for a dataset; None if they are in the dataset's own file."""
@@ -183,6 +184,9 @@ class Validation(KeySet):
     stratify: Flag = key(True, "Whether splits keep the classes' shares.")
     plan: FilePath | None = key(None, "The CSV file of training and test rows, or a pattern with {dataset}.")
     resamples: Annotated[int, number(0, 100_000, whole=True)] = key(1000, "0 turns intervals and tests off.")
+    intervals: Annotated[str, choice("adjusted", "textbook")] = key(
+        "adjusted", "Adjusted intervals hold with few positives. The textbook's match other programs."
+    )
     confidence: Share = key(0.95, "The level of intervals and tests.")
     seed: Annotated[int, number(0, 2**32 - 1, whole=True)] = key(0, "Seeds resamples, splits and estimators.")
 

@@ -31,6 +31,9 @@ class LabelCounts:
     # Blank or absent, and counted as wrong.
     missing: int = 0
 
+    def __add__(self, other: "LabelCounts") -> "LabelCounts":
+        return LabelCounts(self.valid + other.valid, self.invalid + other.invalid, self.missing + other.missing)
+
 
 class OutputReader:
     """Reads columns of one model's table, keeping track of the lines that a blank drops."""

@@ -41,6 +41,10 @@ def find_layout(data: bytes, file: str, options: FileOptions, wanted: Wanted) ->
     if b"\0" in data[:200].partition(b"\n")[0]:
         remedy = "If it is text, set `encoding` (such as utf-16-le). Otherwise give it its format's usual ending."
         raise Refusal(Problem(f"This is not {options.encoding or 'UTF-8'} text.", remedy, file))
+    if re.search(
+        rb"(?m)^@(?i:relation)\s|^ *inst# +actual +predicted +error +(prediction|distribution)", data[:10_000]
+    ):
+        raise Refusal(Problem("This is ARFF or Weka's plain text, which is not read.", "Have Weka write CSV.", file))
     layout = _given(data, file, options.columns) if options.columns else _found(data, file, wanted)
     if not options.columns and (wanted.lacking(layout.names) or (len(layout.names) == 1 and not wanted.tells_header)):
         top = with_tabs(data[:_TOP_BYTES])

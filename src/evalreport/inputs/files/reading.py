@@ -35,7 +35,7 @@ Reader = Callable[[Any, Part, FileOptions, Wanted], Content]
 # By a file's ending. Any other is delimited text.
 _READERS: dict[str, Reader] = {
     **dict.fromkeys(PARQUET, read_parquet),
-    **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
+    **dict.fromkeys((".jsonl", ".jsonlines", ".ndjson"), read_json_lines),
     ".json": read_json,
     ".npy": read_array,
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),

@@ -4,7 +4,7 @@ Nothing here reads a file, so the parts of a dataset that is split by id can eac
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from evalreport.loading.joining.matching import Pairing, join
 from evalreport.loading.joining.model_rows import ModelRows, read_model, with_named_splits
 from evalreport.loading.joining.pairs import Pairs
 from evalreport.loading.joining.plan_checks import PlacedPlan, check_against_plan, place_plan
+from evalreport.loading.joining.runs import each_run, run_names
 from evalreport.loading.ledger import Ledger
 from evalreport.loading.plan_file import Plan
 from evalreport.loading.selection import Selection
@@ -53,6 +54,13 @@ class _Context:
     truth: Truth
     ledger: Ledger
     findings: Findings
+    # By model, for those that have runs: their names. Filled in as the models are read.
+    runs: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def run_keys(self, model: str) -> list[str]:
+        """Until the sample is made, each run is a model of its own, under the name that messages give it."""
+        column = self.spec.models[model].runs
+        return [f"{model} ({column} {run})" for run in self.runs.get(model, ())] or [model]
 
 
 def assemble(
@@ -87,16 +95,21 @@ def assemble(
         np.bincount(pairs.rows, minlength=len(selection)) == 0, phrase("are in no split's test rows"), dropped=False
     )
     evaluated, ways = int(ledger.kept.sum()), {rows.paired_by for rows in (*models.values(), *apparent.values())}
+    by_model = {model: [models[key] for key in context.run_keys(model)] for model in outline.models}
     order: tuple[Pairing, ...] = ("position", "id")
     account = RowAccount(
         read=evaluated + sum(entry.rows for entry in ledger.left_out),
         evaluated=evaluated,
         left_out=ledger.left_out,
-        unmatched={model: rows.unmatched for model, rows in models.items() if rows.unmatched},
+        unmatched={model: count for model, runs in by_model.items() if (count := max(run.unmatched for run in runs))},
         paired_by=next((way for way in order if way in ways), "same_file"),
     )
-    labels = {model: (rows.file, rows.counts) for model, rows in models.items()}
-    sample = _sample(context, replace(outline, splits=pairs.splits if any(pairs.splits) else ()), pairs, models)
+    labels = {
+        model: (runs[0].file, sum((run.counts for run in runs), LabelCounts())) for model, runs in by_model.items()
+    }
+    del by_model
+    outline = replace(outline, splits=pairs.splits if any(pairs.splits) else (), runs=tuple(context.runs.items()))
+    sample = _sample(context, outline, pairs, models)
     evidence = {model: evidence_of(spec.models[model], own) for model, own in sample.predictions.items()}
     return Assembled(sample, apparent_sample, account, ledger.population, labels, evidence)
 
@@ -104,11 +117,20 @@ def assemble(
 def _read_models(
     context: _Context, names: tuple[str, ...], tables: Tables, plan: PlacedPlan | None
 ) -> dict[str, ModelRows]:
-    models = {}
+    models: dict[str, ModelRows] = {}
     for model in names:
         with context.findings.collecting():
-            models[model] = _read_model(context, model, tables(model), plan)
+            models |= _read_runs(context, model, tables(model), plan)
     return models
+
+
+def _read_runs(context: _Context, model: str, table: Table | None, plan: PlacedPlan | None) -> dict[str, ModelRows]:
+    keys = context.spec.for_dataset(model, context.name)
+    found = run_names(table, keys, context.findings)
+    if names := context.outline.runs_of(model) or found:
+        context.runs[model] = names
+    runs = zip(context.run_keys(model), each_run(table, keys, names), strict=True)
+    return {key: _read_model(context, model, lines, plan) for key, lines in runs}
 
 
 def _read_model(context: _Context, model: str, table: Table | None, plan: PlacedPlan | None) -> ModelRows:
@@ -169,7 +191,8 @@ def _settle_absent(context: _Context, model: str, rows: ModelRows, pairs: Pairs)
 
         def describe(at: int) -> str:
             split = f" for split {pairs.split_name(at)}" if any(pairs.splits) else ""
-            return f"The id {selection.ids.show(pairs.rows[at])} has no prediction{split} in {rows.file}."
+            whose = "" if model in context.spec.models else f" of {model}"
+            return f"The id {selection.ids.show(pairs.rows[at])} has no prediction{whose}{split} in {rows.file}."
 
         may_be_wrong = policy != "wrong" and rows.predictions.ranked is None and "invalid" in task_of(context.spec).keys
         remedy = "Only a missing label can count as wrong. " * (policy == "wrong") + missing_remedy(may_be_wrong)
@@ -180,13 +203,18 @@ def _sample(context: _Context, outline: Outline, pairs: Pairs, models: dict[str,
     """Empties `models` as it goes, so that at most one model's matrix is ever held twice."""
     kept = context.ledger.kept[pairs.rows]
     sample = context.truth.sample(outline, pairs.lines[kept], {}, pairs.split[kept] if outline.splits else None)
-    predictions = {}
-    for model in outline.models:
-        own, held = models.pop(model).predictions, pairs.held[model]
+
+    def aligned(key: str) -> Predictions:
+        own, held = models.pop(key).predictions, pairs.held[key]
         places = (np.cumsum(held) - 1)[kept]
         if not is_identity(places, int(held.sum())):
             own = own.take(np.maximum(places, 0))
-        predictions[model] = own if held[kept].all() else _counted_wrong(own, ~held[kept], sample)
+        return own if held[kept].all() else _counted_wrong(own, ~held[kept], sample)
+
+    predictions = {}
+    for model in outline.models:
+        first, *later = map(aligned, context.run_keys(model))
+        predictions[model] = replace(first, later_runs=tuple(later))
     return replace(sample, predictions=predictions)
 
 

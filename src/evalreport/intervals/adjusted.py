@@ -1,0 +1,71 @@
+"""Intervals that hold with few rows of a class and near a perfect value. docs/statistics.md has the formulas."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalreport.intervals.bootstrap import BOOTSTRAPPED, bootstrap_spread
+from evalreport.intervals.distributions import critical
+from evalreport.intervals.evidence import Estimate, RowKind, Sampling, Spread, symmetric, widened
+from evalreport.sample import Values
+
+# Resamples show less than half of a maximum's bias where the curve is flat.
+_BIASES = 2.5
+
+
+def score_interval(share: float, trials: float, reach: float) -> tuple[float, float]:
+    """Wilson's interval, with `reach` as the critical value."""
+    pull = reach**2 / trials
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return 0.0 if share == 0 else centre - half, 1.0 if share == 1 else centre + half
+
+
+@dataclass(frozen=True)
+class AdjustedShare:
+    """For a metric from 0 to 1: Wilson's interval for as many rows as would give its variance."""
+
+    rests_on: RowKind = "positives"
+    # The variance that is added, over the square of the rows. It keeps a perfect value from looking certain.
+    floor: float = 0.5
+    # Whether the value is the best over thresholds, and so sits too high.
+    is_maximum: bool = False
+
+    def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
+        if sampling.support is None:
+            return BOOTSTRAPPED.estimate(value, draws, tally, sampling)
+        found = self.around(value, bootstrap_spread(draws, sampling.groups, 1), sampling, "bootstrap")
+        if self.is_maximum and found.low is not None:
+            return replace(found, low=found.low - _BIASES * max(0.0, float(np.nanmean(draws)) - value))
+        return found
+
+    def around(self, value: float, spread: Spread, sampling: Sampling, method: str) -> Estimate:
+        assert sampling.support is not None
+        if math.isnan(spread.error):
+            return symmetric(value, spread, sampling.size, sampling.confidence, method)
+        spread, support = widened(spread, sampling, self.rests_on), sampling.support(self.rests_on)
+        share, few = min(max(value, 0.0), 1.0), support.class_rows or support.rows
+        trials = (share * (1 - share) + 0.5 / few) / (spread.error**2 + self.floor / (few * support.rows))
+        low, high = score_interval(share, trials, critical(sampling.confidence, spread.degrees))
+        return Estimate(value, low, high, method, spread.note)
+
+
+@dataclass(frozen=True)
+class MeanLoss:
+    """For a mean that a few rows make up: its variance grows with its size, as that of a count does."""
+
+    # The loss of one bad row, which the sample may happen to lack. None takes the number in the metric's name.
+    bad_row: float | None = 2.0
+
+    def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
+        spread = widened(bootstrap_spread(draws, sampling.groups), sampling, None)
+        if sampling.support is None or math.isnan(spread.error):
+            return BOOTSTRAPPED.estimate(value, draws, tally, sampling)
+        squared, variance = critical(sampling.confidence, spread.degrees) ** 2, spread.error**2
+        step = variance / value if value else 0.0
+        unseen = (self.bad_row or max(1.0, sampling.number or 0)) / sampling.support("rows").rows
+        down, up = squared * step / 2, squared * max(step, unseen) / 2
+        low = value + down - math.sqrt(down**2 + squared * variance)
+        return Estimate(value, low, value + up + math.sqrt(up**2 + squared * variance), "bootstrap", spread.note)
