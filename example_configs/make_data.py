@@ -128,6 +128,21 @@ def nightly() -> None:
         )
 
 
+def credit() -> None:
+    """Simulated loans. The last ones come from a weaker economy, and from applicants who use more of their limit."""
+    rng, part = np.random.default_rng(0), np.repeat(["train", "validation", "test"], [4000, 2500, 3500])
+    late = part == "test"
+    features = rng.normal(size=(len(part), 6)) + np.outer(late, [0.3, 0, 0, 0, 0, 0])
+    region = rng.choice(["north", "south", "coast"], len(part), p=[0.45, 0.35, 0.2])
+    risk = -3.8 + features[:, :3] @ [0.8, -0.6, 0.4] + 0.7 * np.abs(features[:, 3]) + 0.3 * late
+    default = rng.random(len(part)) < 1 / (1 + np.exp(-risk))
+    known = features[part == "train"], default[part == "train"]
+    log_odds = logistic().fit(known[0][:, :2], known[1]).decision_function(features[:, :2])
+    forest = RandomForestClassifier(300, min_samples_leaf=15, random_state=0).fit(*known)
+    loans = {"part": part, "region": region, "default": default.astype(int), "points": np.rint(500 - 40 * log_odds)}
+    save(pd.DataFrame(loans).assign(p_forest=forest.predict_proba(features)[:, 1].round(4)), "credit/loans.csv")
+
+
 if __name__ == "__main__":
-    for write in (whole_datasets, binary, multiclass, multilabel, regression, clustering, nightly):
+    for write in (whole_datasets, binary, multiclass, multilabel, regression, clustering, nightly, credit):
         write()

@@ -14,7 +14,13 @@ INTRODUCTION = """\
 [Statistics](statistics.md) has the rules for averages, ties, weights and undefined values. TP, FP, TN and FN are the
 true and false positives and negatives.
 """
-BETTER = {"higher": "higher", "lower": "lower", "nearer_zero": "nearer 0"}
+BETTER = {
+    "higher": "higher",
+    "lower": "lower",
+    "nearer_zero": "nearer 0",
+    "nearer_ideal": "nearer 1",
+    "neither": "neither",
+}
 
 
 def row(declared: Declaration) -> str:

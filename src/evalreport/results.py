@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
 
@@ -10,7 +10,8 @@ from evalreport.messages import Message, phrase
 
 FORMAT = 1
 
-Better = Literal["higher", "lower", "nearer_zero"]
+Better = Literal["higher", "lower", "nearer_zero", "nearer_ideal", "neither"]
+Role = Literal["train", "validation", "test"]
 Basis = Literal["overall", "split", "pooled", "apparent", "632", "632+", "run"]
 Outcome = Literal["better", "worse", "inconclusive"]
 Rule = Literal["min", "max", "beats", "not_worse_than", "max_drop"]
@@ -21,6 +22,15 @@ WORDED_FIELDS = ("note", "detail", "message", "label", "meaning", "formula", "re
 
 # The note of a value whose model lacks the columns for it.
 NEEDS = phrase("needs {what}")
+
+
+DIRECTIONS: dict[Better, Message] = {
+    "higher": phrase("higher is better"),
+    "lower": phrase("lower is better"),
+    "nearer_zero": phrase("nearer zero is better"),
+    "nearer_ideal": phrase("nearer {ideal} is better", ideal="1"),
+    "neither": phrase("neither higher nor lower is better"),
+}
 
 
 class Record(BaseModel):
@@ -257,6 +267,12 @@ class RowAccount(Record):
     # Predictions dropped because the dataset has no such id, by model.
     unmatched: dict[str, int] = {}
     paired_by: Literal["id", "position", "same_file"]
+    # Those of the dropped rows whose target is blank.
+    blank_targets: int = 0
+
+    @property
+    def unlabelled(self) -> int:
+        return self.blank_targets + max(self.unmatched.values(), default=0)
 
     @property
     def dropped(self) -> int:
@@ -278,6 +294,7 @@ class Relabelling(Record):
 
 class DatasetSummary(Relabelling):
     name: str
+    role: Role = "test"
     rows: RowAccount
     # Changes when the dataset's file does.
     fingerprint: str
@@ -307,6 +324,15 @@ class DatasetSummary(Relabelling):
 class ModelSummary(Relabelling):
     name: str
     estimator: str | None = None
+    # Binary: where the threshold behind its labels came from.
+    threshold_from: Literal["spec", "default", "tuning"] | None = None
+
+
+class Tuning(Record):
+    """How thresholds were chosen."""
+
+    metric: str
+    dataset: str
 
 
 class Definition(Record):
@@ -319,11 +345,13 @@ class Definition(Record):
     formula: str
     better: Better
     bounds: tuple[float | None, float | None]
+    # The best value, where nearer it is better.
+    ideal: float = 0
 
 
-def merit_of(better: Better, value: float) -> float:
+def merit_of(better: Better, value: float, ideal: float = 0) -> float:
     """The value turned so that more is better, for ordering models."""
-    return {"higher": value, "lower": -value, "nearer_zero": -abs(value)}[better]
+    return {"higher": value, "lower": -value, "neither": 0.0}.get(better, -abs(value - ideal))
 
 
 class Validation(Record):
@@ -368,6 +396,9 @@ class Results(Record):
     task_label: str | None = None
     validation: Validation
     baseline: str
+    tuning: Tuning | None = None
+    # The dataset that `psi` compares with.
+    reference: str | None = None
     # The full names of the metrics asked for; the first is primary.
     reported: list[str]
     models: list[ModelSummary]
@@ -396,7 +427,8 @@ class Results(Record):
 @cache
 def tables_of(results: type[Results]) -> dict[type[Record], str]:
     """The name of the table that holds each kind of record."""
-    items = {name: get_args(field.annotation)[:1] for name, field in results.model_fields.items()}
+    fields = results.model_fields.items()
+    items = {name: get_args(field.annotation) for name, field in fields if get_origin(field.annotation) is list}
     return {item[0]: name for name, item in items.items() if item and issubclass(item[0], Record)}
 
 

@@ -1,7 +1,7 @@
 """One dataset's rows with every model's predictions aligned to them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,8 +12,8 @@ Codes = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 
-# What a tally needs of a model. "ranking" is a probability or a score.
-Need = Literal["labels", "ranking", "probability", "score"]
+# What a tally needs of a model. "ranking" is a probability or a score, and "values" those or a predicted number.
+Need = Literal["labels", "ranking", "probability", "score", "values", "nothing"]
 
 # The code of a predicted label that is no class, and of a point that a clustering left out.
 INVALID = -1
@@ -45,6 +45,8 @@ class Outline:
     runs: tuple[tuple[str, tuple[str, ...]], ...] = ()
     weighted: bool = False
     grouped: bool = False
+    # Whether this is the dataset that `psi` compares with.
+    is_reference: bool = False
     # The positions of the classes that averages run over; None for all.
     average_over: tuple[int, ...] | None = None
     # As the task declares them.
@@ -70,6 +72,18 @@ class Outline:
 
 
 @dataclass(frozen=True)
+class ReferenceBins:
+    """A model's values on the reference dataset, in bins at their deciles."""
+
+    # Rising. Each bin holds its lower edge, and the first is open below.
+    edges: Values
+    # Weighted rows, shape (buckets, bins).
+    table: Values
+    # The weight of one row.
+    row_weight: float
+
+
+@dataclass(frozen=True)
 class Predictions:
     """One model's output for each row of a sample."""
 
@@ -87,6 +101,8 @@ class Predictions:
     clusters: tuple[str, ...] = ()
     # Multilabel: the rows whose list held a label that is no class, or a blank counted as wrong.
     invalid: Mask | None = None
+    # Set where `psi` is asked for.
+    reference: ReferenceBins | None = None
     # For a model with several runs. The fields above are then the first run's.
     later_runs: tuple["Predictions", ...] = ()
 
@@ -98,6 +114,12 @@ class Predictions:
     def ranked(self) -> Values | None:
         """What curves and thresholds work on. A model that gives both is judged on its probabilities."""
         return self.score if self.probability is None else self.probability
+
+    @property
+    def values(self) -> Values:
+        """The file's own numbers: its probabilities, else its scores, else what it predicts."""
+        ranked = self.ranked
+        return not_none(self.predicted if ranked is None else -ranked if self.flags_below else ranked)
 
     def take(self, rows: Codes | Mask) -> "Predictions":
         return replace(
@@ -129,6 +151,8 @@ class Sample:
     slices: tuple[Codes, ...] = ()
     # Clustering: rows by features.
     features: Values | None = None
+    # By model, if a metric can use them: its predictions for rows that have no target yet. `take` leaves them out.
+    unlabelled: Mapping[str, "Sample"] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.row_key)
@@ -145,6 +169,29 @@ class Sample:
             slices=tuple(codes[rows] for codes in self.slices),
             features=_take(self.features, rows),
         )
+
+
+def each_part(sample: Sample, change: Callable[[Sample], Sample]) -> Sample:
+    """The sample with the same change made to its labelled and its unlabelled rows."""
+    return replace(change(sample), unlabelled={model: change(own) for model, own in sample.unlabelled.items()})
+
+
+def with_unlabelled(model: str, sample: Sample) -> Sample:
+    """Every row that the model predicted."""
+    return concatenated(model, sample, sample.unlabelled[model]) if model in sample.unlabelled else sample
+
+
+def concatenated(model: str, first: Sample, second: Sample) -> Sample:
+    """One model's predictions for the rows of both, without targets."""
+
+    def stacked(parts: tuple[object, object], *names: str) -> dict[str, Any]:
+        arrays = {name: [getattr(part, name) for part in parts] for name in names}
+        return {name: None if both[0] is None else np.concatenate(both) for name, both in arrays.items()}
+
+    own, slices = first.predictions[model], zip(first.slices, second.slices, strict=True)
+    given = replace(own, **stacked((own, second.predictions[model]), "predicted", "probability", "score"))
+    rows = stacked((first, second), "row_key", "group_key", "weight")
+    return Sample(first.outline, None, {model: given}, slices=tuple(map(np.concatenate, slices)), **rows)
 
 
 def _take(column: NDArray[Any] | None, rows: Codes | Mask) -> NDArray[Any] | None:

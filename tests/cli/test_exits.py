@@ -21,7 +21,7 @@ def test_a_run_prints_the_verdict_a_table_and_the_paths(project):
     assert "good" in lines[0]
     assert [(words[0], float(words[1])) for words in map(str.split, lines[-5:-3])] == [("good", 0.95), ("poor", 0.5)]
     assert lines[-2:] == ["Wrote reports/spec/results.json", "Wrote reports/spec/metrics.csv"]
-    assert "warning: " in ended.err
+    assert not ended.err
 
 
 def test_a_failed_gate_writes_everything_and_exits_with_1(project):

@@ -179,3 +179,11 @@ def test_runs(workers, tmp_path, truth, dataset):
     models["first"] = {"path": path, "probability": "p", "where": {"seed": 0}}
     spec = spec_of(save(truth, tmp_path / "t.csv", 2), models, dataset=dataset, slices=["region"])
     assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))
+
+
+def test_decisions_and_late_targets(workers, tmp_path, truth, given):
+    late = truth.assign(y=truth.y.astype("Int64").mask(truth.user < 9))[:350]
+    metrics = ["psi", "gini", "calibration_slope", "net_benefit(0.2)", "selection_rate"]
+    spec = one_model(tmp_path, late, given, metrics=metrics, slices=["region"], missing={"targets": "drop"})
+    spec["datasets"]["old"] = spec["datasets"]["d"] | {"role": "train", "where": {"user": {"min": 20}}}
+    assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))

@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 
 import evalreport
 from evalreport.stored import results_json
-from tests.frames import evaluated, pick, scored, spec_for
+from tests.frames import evaluated, pick, scored, spec_for, warned
 
 
 def test_the_leader_is_also_compared_with_the_runner_up_in_one_holm_family():
@@ -89,7 +89,7 @@ def test_ordinal_kappa_is_refused_for_names_in_no_given_order():
 def test_few_positives_or_groups_bring_a_warning(rows, groups, codes):
     frame = scored(rows, a=1, b=1).assign(g=lambda f: f.id % groups)
     results = evaluated(frame, ["a", "b"], dataset={"group": "g"}, metrics=["f1"])
-    assert {warning.code for warning in results.warnings} == codes
+    assert set(warned(results)) - {"miscalibrated"} == codes
 
 
 @pytest.mark.parametrize("scheme", ["holdout", "bootstrap"])
@@ -101,9 +101,13 @@ def test_a_roc_auc_that_rests_on_few_misranked_rows_brings_a_warning(scheme):
     found = evaluated(frame, models, metrics=["roc_auc"], validation=validation).warnings
     (message,) = [warning.message for warning in found if warning.code == "few_misranked"]
     assert message.startswith("ROC AUC rests on few misranked rows for sharp and upside_down,")
-    assert not evaluated(frame, ["sharp"], metrics=["roc_auc"], validation={"resamples": 0}).warnings
-    assert not evaluated(frame, ["sharp"], metrics=["f1"], validation=validation).warnings
-    assert not evaluated(frame, ["sharp"], metrics=["roc_auc"]).warnings
+    assert not evaluated(
+        frame, {"sharp": {"score": "sharp", "threshold": 0.5}}, metrics=["roc_auc"], validation={"resamples": 0}
+    ).warnings
+    assert not evaluated(
+        frame, {"sharp": {"score": "sharp", "threshold": 0.5}}, metrics=["f1"], validation=validation
+    ).warnings
+    assert not evaluated(frame, {"sharp": {"score": "sharp", "threshold": 0.5}}, metrics=["roc_auc"]).warnings
 
 
 def test_splits_whose_joined_names_collide_are_refused():
@@ -128,7 +132,9 @@ def test_noise_brings_a_warning_where_an_index_leaves_it_out(metric, warned):
 
 def test_a_verdict_in_a_thin_slice_brings_a_warning():
     frame = scored(2000, old=0, new=1).assign(part=lambda f: np.where(f.id < 50, "thin", "rest"))
-    (warning,) = evaluated(frame, ["old", "new"], metrics=["roc_auc"], slices=["part"]).warnings
+    (warning,) = evaluated(
+        frame, {name: {"score": name} for name in ("old", "new")}, metrics=["roc_auc"], slices=["part"]
+    ).warnings
     assert warning.message.startswith("Verdicts in the slice part: thin rest on under 20 rows of one class.")
 
 

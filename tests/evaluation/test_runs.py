@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import evalreport
+from evalreport.report.document import Report
 from tests.frames import evaluated, pick, scored, warned
 
 TRUTH = scored(300).assign(g=lambda f: f.id % 2, w=lambda f: 1 + f.id % 3, fold=lambda f: f.id // 60)
@@ -32,7 +33,7 @@ def test_the_value_is_the_mean_over_runs_in_each_slice():
     record = pick(results.metrics, model="a", slice={"g": "1"})
     assert (record.value, record.n) == (pytest.approx(np.mean(each)), 150)
     assert pick(results.comparisons).verdict == "worse"
-    assert "means over runs" in evalreport.Report(results).html
+    assert "means over runs" in Report(results).html
 
 
 def test_where_only_the_runs_vary_the_interval_is_students():

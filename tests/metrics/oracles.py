@@ -3,7 +3,9 @@
 from itertools import combinations
 
 import numpy as np
+import statsmodels.api as sm
 from scipy.spatial.distance import cdist, pdist
+from scipy.special import logit
 from sklearn import metrics as sk
 
 
@@ -27,6 +29,8 @@ ONE_CLASS = {
     "fbeta": lambda y, p, w, b: sk.fbeta_score(y, p, beta=b, sample_weight=w, zero_division=0),
     "jaccard": lambda y, p, w: sk.jaccard_score(y, p, sample_weight=w, zero_division=0),
     "cost": cost,
+    "fnr": lambda y, p, w: sk.recall_score(y, ~p, sample_weight=w, zero_division=0),
+    "youden": lambda y, p, w: sk.balanced_accuracy_score(y, p, sample_weight=w, adjusted=True),
 }
 
 
@@ -62,6 +66,8 @@ RANKING = {
     "average_precision": lambda y, s, w: sk.average_precision_score(y, s, sample_weight=w),
     "bep": lambda y, s, w: positives_in_top(y, s, w, w[y].sum()) / w[y].sum(),
     "ks": lambda y, s, w: np.abs(np.subtract(*roc(y, s, w))).max(),
+    "gini": lambda y, s, w: 2 * sk.roc_auc_score(y, s, sample_weight=w) - 1,
+    "lift": lambda y, s, w, q: positives_in_top(y, s, w, q * w.sum()) / (q * w.sum()) / np.average(y, weights=w),
     "precision_at_recall": precision_at_recall,
     "recall_at_precision": recall_at_precision,
     "recall_at_fpr": lambda y, s, w, limit: best(roc(y, s, w)[1], roc(y, s, w)[0] <= limit + 1e-12),
@@ -112,7 +118,31 @@ def of_predicted(score, **options):
     return lambda y, m, w: score(y, m.predicted, sample_weight=w, **options)
 
 
+def recalibrated(y, m, w, slope):
+    x, ones = logit(m.probability), np.ones(len(y))
+    terms = {"exog": np.column_stack([ones, x])} if slope else {"exog": ones, "offset": x}
+    return sm.GLM(y, family=sm.families.Binomial(), freq_weights=w, **terms).fit(tol=1e-12).params[-1]
+
+
+def psi(values, w, reference, reference_w):
+    edges = np.unique(np.quantile(np.repeat(reference, reference_w), np.arange(1, 10) / 10))
+    counts = [
+        np.histogram(v, [-np.inf, *edges, np.inf], weights=1.0 * ws)[0]
+        for v, ws in ((values, w), (reference, reference_w))
+    ]
+    own, theirs = (np.where(each > 0, each, 0.5) / each.sum() for each in counts)
+    return ((own - theirs) * np.log(own / theirs)).sum()
+
+
 WHOLE = {
+    "prevalence": lambda y, m, w: np.average(y, weights=w),
+    "selection_rate": lambda y, m, w: np.average(m.predicted, weights=w),
+    "net_benefit": lambda y, m, w, t: np.average((m.probability >= t) * np.where(y, 1, -t / (1 - t)), weights=w),
+    "calibration_slope": lambda y, m, w: recalibrated(y, m, w, slope=True),
+    "calibration_intercept": lambda y, m, w: recalibrated(y, m, w, slope=False),
+    "oe_ratio": lambda y, m, w: w @ y / (w @ m.probability),
+    # These samples have no reference. tests/evaluation/test_decisions.py gives it one.
+    "psi": lambda y, m, w: np.nan,
     "accuracy": of_predicted(sk.accuracy_score),
     "error_rate": of_predicted(sk.zero_one_loss),
     "hamming_loss": of_predicted(sk.hamming_loss),

@@ -56,6 +56,8 @@ def test_a_resample_equals_its_rows_repeated(task):
     sample = random_sample(task, 0, rows=150, weighted=True)
     resamples = design_for(sample, resamples=3).resamples
     drawn = {metric: found.draws for metric, found in everything(sample, resamples).items() if found.draws is not None}
+    # These take one Newton step from the sample's fit.
+    drawn = {metric: draws for metric, draws in drawn.items() if not metric.name.startswith("calibration_")}
     assert len(drawn) >= 8
     for index, times in enumerate(resamples.times_drawn.T):
         repeated = everything(sample.take(np.repeat(np.arange(len(sample)), times)))
@@ -102,5 +104,5 @@ def test_a_perfect_model_is_no_worse_in_the_declared_direction(task):
     certain = np.eye(4)[truth] if task == "multiclass" else truth.astype(float)
     perfect = everything(replace(sample, predictions={"a": Predictions(truth, certain, 4 * certain - 2)}))
     for metric, found in everything(sample).items():
-        if found.value is not None:
+        if found.value is not None and not metric.name.startswith("calibration_"):
             assert metric.merit(perfect[metric].value) >= metric.merit(found.value) - 1e-12, metric.name

@@ -24,7 +24,7 @@ SAYS = {
     "twenty models": ["Cut to 14 of 20 models", "Figures show the baseline and the best 11 others"],
     "twins": ["The data can't tell", "cross:"],
     "rare": ["Precision: no row was predicted positive.", "Least cost (20:1)", "Guessing gives a precision of 0.1%"],
-    "twelve rows": ["intervals run narrow"],
+    "twelve rows": ["With so few"],
     "one class": ["ROC AUC: no positive rows."],
     "no intervals": ["Intervals and tests were turned off"],
     "weak region": ["1 of 3 gate checks failed", "new, region: east.", "Verdict region: east 400"],

@@ -50,7 +50,8 @@ def test_a_leading_baseline_turns_the_comparison_round():
 )
 def test_an_inconclusive_verdict_says_why_if_its_interval_excludes_zero(low, p_value, ending):
     results = decided(difference=0.023, low=low, high=0.044, p_value=p_value, p_adjusted=0.09, verdict="inconclusive")
-    (sentence,) = verdict_sentences(results)
+    sentence, power = verdict_sentences(results)
+    assert f"a difference of {(0.044 - low) / 2 / 1.96 * 2.8:.3f} or more" in power
     assert sentence.startswith("The data can't tell new and old apart on accuracy")
     assert sentence.endswith(ending)
 
@@ -93,7 +94,7 @@ def test_metrics_that_disagree_are_set_side_by_side():
     frame = binary_frame({"ranker": 3, "decider": 1.5}, rows=3000)
     frame[column(0)] = 0.5 + frame[column(0)] / 2
     watch = watch_list(binary(frame, {"ranker": 0, "decider": 0}, metrics=["roc_auc", "accuracy"]))
-    assert watch == ["The metrics disagree: decider beats ranker on accuracy, but loses on ROC AUC."]
+    assert watch[-1] == "The metrics disagree: decider beats ranker on accuracy, but loses on ROC AUC."
 
 
 def test_a_better_model_on_another_metric_is_named_without_tests():

@@ -77,9 +77,58 @@ def test_against_threshold():
 
 def test_reliability():
     axes = FIGURES["reliability"](binary().reliability, STYLES[:1])
-    observed, predicted = calibration_curve(FRAME.y, FRAME.m + 1e-12 * (FRAME.m < 0), n_bins=10)
+    observed, predicted = calibration_curve(FRAME.y, FRAME.m, n_bins=10)
     assert labels(axes) == ("Predicted probability", "Observed share")
-    assert lines(axes)[0] == pytest.approx(np.column_stack([predicted, observed]), abs=0.1)
+    assert lines(axes)[0] == pytest.approx(np.column_stack([predicted, observed]))
+
+
+@cache
+def deciding():
+    datasets = {"d": {"path": FRAME, "target": "y"}, "old": {"path": FRAME[:30], "target": "y", "role": "train"}}
+    return evaluated(FRAME, ["m"], datasets=datasets, metrics=["ks", "cost(3)", "net_benefit(0.2)", "psi"])
+
+
+def test_calibration():
+    frame = scored(150).assign(m=np.linspace(0.01, 0.99, 150))
+    observed, predicted = calibration_curve(frame.y, frame.m, n_bins=5, strategy="quantile")
+    points = lines(FIGURES["calibration"](evaluated(frame, ["m"]).calibration, STYLES[:1]))[0]
+    assert points == pytest.approx(np.column_stack([predicted, observed]))
+
+
+def test_curves_by_role():
+    axes = FIGURES["curves_by_role"]("roc", deciding().curves, [STYLE] * 2, dict.fromkeys(("d", "old"), STYLE))
+    assert lines(axes)[1] == pytest.approx(roc_points(FRAME.y[:30], FRAME.m[:30]), abs=1e-6)
+
+
+def test_gains():
+    flagged = [FRAME.m >= cut for cut in [2, *sorted(set(FRAME.m), reverse=True)]]
+    points = [(rows.mean(), rows[FRAME.y == 1].mean()) for rows in flagged]
+    assert lines(FIGURES["gains"](deciding().curves[:1], [STYLE]))[0] == pytest.approx(np.array(points))
+
+
+def test_ks_chart():
+    widest = lines(FIGURES["ks_chart"](deciding().curves[:1], [STYLE]))[1][0, 1]
+    assert widest == pytest.approx(np.diff(roc_points()).max())
+
+
+def test_cost_curve():
+    axes = FIGURES["cost_curve"](deciding().curves[0].stops, deciding().trivial_costs[0], None, STYLE)
+    cuts, costs = lines(axes)[0].T
+    assert costs == pytest.approx([np.where(FRAME.y, 3 * (FRAME.m < cut), FRAME.m >= cut).mean() for cut in cuts])
+
+
+def test_decision_curve():
+    cuts, benefits = lines(FIGURES["decision_curve"](deciding().decision_curves[:1], [STYLE]))[0].T
+    assert benefits == pytest.approx(
+        [((FRAME.m >= t) * np.where(FRAME.y, 1, -t / (1 - t))).mean() for t in cuts], abs=1e-6
+    )
+
+
+def test_shifted_bins():
+    bars = FIGURES["shifted_bins"](deciding().shifts[0], STYLE).patches
+    edges = [-1, *np.unique(np.quantile(FRAME.m[:30], np.arange(1, 10) / 10)), 2]
+    shares = [np.histogram(values, edges)[0] / len(values) for values in (FRAME.m[:30], FRAME.m)]
+    assert [bar.get_height() for bar in bars] == pytest.approx(np.concatenate(shares))
 
 
 def test_score_distribution():

@@ -6,9 +6,8 @@ from textwrap import fill
 from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.metrics import FAMILIES, Declaration
 from evalreport.metrics.catalog import averages_of
+from evalreport.results import DIRECTIONS
 from evalreport.tasks import TASKS
-
-_BETTER = {"higher": "higher is better", "lower": "lower is better", "nearer_zero": "nearer zero is better"}
 
 
 def metric_listing(task: str | None) -> str:
@@ -32,7 +31,7 @@ def _entry(declared: Declaration, tasks: list[str]) -> Iterator[str]:
     yield f"{', '.join((name, *declared.aliases))}: {declared.label.replace('{number}', symbol)}"
     yield _wrapped(declared.meaning)
     yield _wrapped(declared.formula)
-    yield _wrapped(f"From {span}; {_BETTER[declared.better]}. For {', '.join(declared.tasks)}.")
+    yield _wrapped(f"From {span}; {DIRECTIONS[declared.better]}. For {', '.join(declared.tasks)}.")
     if averages := dict.fromkeys(
         f"_{average}" for task in tasks for average in averages_of(declared, TASKS[task].metrics)
     ):

@@ -69,4 +69,5 @@ def _accounts(first: RowAccount, second: RowAccount) -> RowAccount:
         left_out=[LeftOut(reason=reason, rows=rows, dropped=dropped) for (reason, dropped), rows in left_out.items()],
         unmatched=dict(Counter(first.unmatched) + Counter(second.unmatched)),
         paired_by=first.paired_by,
+        blank_targets=first.blank_targets + second.blank_targets,
     )

@@ -44,6 +44,8 @@ def _obstacles(spec: Spec) -> Iterator[tuple[KeyPath, str, str]]:
             f"`scheme: {spec.validation.scheme}` on fixed predictions",
             "Name the folds' column in `split`",
         )
+    if spec.tune:
+        yield ("tune",), "`tune`", "Give each model the `threshold` that a run on one machine finds"
     if spec.validation.plan:
         yield ("validation", "plan"), "Checking predictions against a `plan`", "Select the test rows with `where`"
     for kind, parts in (("datasets", spec.datasets), ("models", spec.models)):

@@ -34,6 +34,7 @@ from evalreport.loading.dataset import LoadedDataset, finish_loading
 from evalreport.loading.joining.assembly import Assembled
 from evalreport.loading.joining.pairs import lacks_splits
 from evalreport.loading.outline import decide_outline
+from evalreport.loading.selection import awaits_targets
 from evalreport.results import InputFile
 from evalreport.sample import Outline, Sample
 from evalreport.schemes import scheme_of
@@ -89,7 +90,7 @@ def _part(workers: Workers, spec: Spec, name: str) -> _Parted:
 
 def _outline(workers: Workers, parted: _Parted, findings: Findings) -> Outline:
     spec, name, census = parted.reading.spec, parted.reading.name, reduce(add, parted.censuses)
-    if not census.rows:
+    if not census.rows and not awaits_targets(spec, name):
         graph = Graph()
         fullest = max(range(len(parted.censuses)), key=lambda at: parted.censuses[at].lines)
         workers.compute(graph, graph.call(refuse_empty, parted.partitions[fullest]))

@@ -6,6 +6,8 @@ matplotlib is loaded only once a figure is drawn, so that a section can be decla
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from numpy.typing import ArrayLike
+
 from evalreport.drawing.styles import FAINT, Style
 from evalreport.messages import worded
 
@@ -74,7 +76,7 @@ def stroke(style: Style) -> dict[str, Any]:
     return {"color": style.colour, "linestyle": (0, style.dashes) if style.dashes else "-"}
 
 
-def mark(axes: Axes, x: Sequence[float], y: Sequence[float], style: Style, size: float = 5.5) -> None:
+def mark(axes: Axes, x: ArrayLike, y: ArrayLike, style: Style, size: float = 5.5) -> None:
     axes.plot(x, y, style.marker, color=style.colour, ms=size, mec="white", mew=0.7, zorder=5)
 
 

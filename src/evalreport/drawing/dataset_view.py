@@ -14,6 +14,7 @@ from evalreport.results import (
     DatasetSummary,
     Definition,
     MetricRecord,
+    OperatingPoint,
     Results,
     Slice,
     Verdict,
@@ -69,7 +70,7 @@ class DatasetView:
 
     def is_best(self, model: str, metric: Definition) -> bool:
         own, best = (self.value(each, metric.name) for each in (model, self.ordered_by(metric)[0]))
-        return own is not None and merit(metric, own) == merit(metric, best)
+        return own is not None and metric.better != "neither" and merit(metric, own) == merit(metric, best)
 
     def ordered_by(self, metric: Definition) -> list[str]:
         """The models, best first."""
@@ -91,7 +92,7 @@ class DatasetView:
 
     def illustrated(self, limit: int) -> list[str]:
         """The models that get large figures of their own. With several datasets, there is room for the best only."""
-        return self.featured(limit) if len(self.review.results.datasets) == 1 else self.ranked[:1]
+        return self.featured(limit) if len(self.review.tested) == 1 else self.ranked[:1]
 
     def drawn(self, records: Iterable[Any]) -> list[Any]:
         """Those of the records whose model the figures have room for."""
@@ -107,6 +108,9 @@ class DatasetView:
         own = [c for c in self.results.curves if c.model == model and c.class_ is not None and c.split is None]
         kept = {curve.class_ for curve in sorted(own, key=lambda curve: curve.average_precision)[:MOST_CLASS_CURVES]}
         return [curve for curve in own if curve.class_ in kept]
+
+    def given_point(self, model: str) -> OperatingPoint | None:
+        return next((p for p in self.results.operating_points if p.model == model and p.rule == "spec"), None)
 
     def split_curves(self, model: str) -> list[Curve]:
         return [c for c in self.results.curves if c.model == model and c.class_ is None and c.split is not None]

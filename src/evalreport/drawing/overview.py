@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evalreport.drawing.styles import STYLES, UNDRAWN, Style
-from evalreport.results import Definition, Results, merit_of
+from evalreport.results import DatasetSummary, Definition, Results, merit_of
 
 
 def merit(metric: Definition, value: float | None) -> float:
     """The value turned so that more is better; an undefined value is the worst."""
-    return -math.inf if value is None else merit_of(metric.better, value)
+    return -math.inf if value is None else merit_of(metric.better, value, metric.ideal)
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,11 @@ class Overview:
     @cached_property
     def models(self) -> list[str]:
         return [model.name for model in self.results.models]
+
+    @cached_property
+    def tested(self) -> list[DatasetSummary]:
+        """The datasets that the report is about: those with the role `test`, or all if none has it."""
+        return [data for data in self.results.datasets if data.role == "test"] or self.results.datasets
 
     @cached_property
     def glossary(self) -> dict[str, Definition]:
@@ -52,7 +57,7 @@ class Overview:
     @cached_property
     def ranked(self) -> list[str]:
         """The models by their places on all datasets together, best first."""
-        orders = [self.ordered(dataset.name, self.primary) for dataset in self.results.datasets]
+        orders = [self.ordered(dataset.name, self.primary) for dataset in self.tested]
         return sorted(self.models, key=lambda model: sum(order.index(model) for order in orders))
 
     @cached_property

@@ -19,16 +19,21 @@ MOST_DETAILED = 4
 class Review(Overview):
     @cached_property
     def datasets(self) -> list[DatasetView]:
+        return [self.views[summary.name] for summary in self.tested]
+
+    @cached_property
+    def views(self) -> dict[str, DatasetView]:
+        """Every dataset by its name, whatever its role."""
         kinds = tables_of(type(self.results)).items()
         names = [name for kind, name in kinds if (key := kind.model_fields.get("dataset")) and key.is_required()]
         tables: dict[str, dict[str, list[Any]]] = defaultdict(lambda: {table: [] for table in names})
         for table in names:
             for record in getattr(self.results, table):
                 tables[record.dataset][table].append(record)
-        return [
-            DatasetView(self, summary, self.results.model_copy(update=tables[summary.name]))
+        return {
+            summary.name: DatasetView(self, summary, self.results.model_copy(update=tables[summary.name]))
             for summary in self.results.datasets
-        ]
+        }
 
     @cached_property
     def detailed(self) -> list[DatasetView]:

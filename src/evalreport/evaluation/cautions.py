@@ -7,8 +7,8 @@ from evalreport.results import Comparison, DatasetSummary, MetricRecord, Notice,
 from evalreport.tallies.rows import Rows, effective_rows
 
 FEW_IN_CLASS = 100
-# Adjusted intervals hold from five rows of a class, and tests from about twenty.
-FEW_FOR_INTERVALS, FEW_FOR_VERDICTS = 5, 20
+# Adjusted intervals hold from five rows of a class. Tests between scores of unlike shapes need about this many.
+FEW_IF_ADJUSTED = 20
 FEW_GROUPS = 30
 FEW_ROWS = 100
 # Slices are often small, so they are warned of only below this, and only where a verdict rests on them.
@@ -28,8 +28,8 @@ def cautions(
         found += [(code, _NARROW.given(few=few)) for code, few in _uneven(summary, rows)]
         if adjusted:
             sentence = phrase("{few} With so few, a verdict is less sure than its p-value says.")
-            least = FEW_FOR_VERDICTS if comparisons else FEW_FOR_INTERVALS
-            small = [*_few_in_class(summary, least), *_thin_slices(summary, comparisons, FEW_FOR_VERDICTS)]
+            sentence = sentence if comparisons else phrase("{few} With so few, the intervals are rough.")
+            small = [*_few_in_class(summary, FEW_IF_ADJUSTED), *_thin_slices(summary, comparisons, FEW_IF_ADJUSTED)]
         else:
             sentence = _NARROW
             small = [
@@ -37,7 +37,7 @@ def cautions(
                 *_thin_slices(summary, comparisons, FEW_IN_SLICE),
             ]
             found += _near_perfect(summary, records)
-        found += [(code, (sentence if comparisons else _NARROW).given(few=few)) for code, few in small]
+        found += [(code, sentence.given(few=few)) for code, few in small]
     return (Notice(code=code, message=message, dataset=summary.name) for code, message in found)
 
 

@@ -45,6 +45,7 @@ def describe(
     groups = rows.groups() if outline.grouped else None
     return DatasetSummary(
         name=name,
+        role=spec.datasets[name].role,
         extract=spec.datasets[name].extract,
         map=spec.datasets[name].map,
         average_over=[outline.classes[at] for at in outline.average_over] if outline.average_over else None,

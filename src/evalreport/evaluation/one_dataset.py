@@ -12,6 +12,7 @@ from evalreport.evaluation.cautions import cautions
 from evalreport.evaluation.description import describe, slice_sizes
 from evalreport.evaluation.preparation import check_fit, design_of, is_per_split, rows_by_split
 from evalreport.evaluation.records import Place, against_baseline, comparison, metric_records
+from evalreport.evaluation.reference import Reference
 from evalreport.evaluation.sanity import sanity_checks
 from evalreport.evaluation.secondary_estimates import secondary_estimates
 from evalreport.gates.checking import Scope, check_gates
@@ -23,6 +24,7 @@ from evalreport.inference.per_split import pool
 from evalreport.inference.verdicts import best_first, with_verdicts
 from evalreport.intervals.bootstrap import Bootstrap
 from evalreport.loading.dataset import LoadedDataset
+from evalreport.messages import phrase
 from evalreport.metrics.named import Metric
 from evalreport.preflight.metric_choice import gated_metrics, gives, metric_named
 from evalreport.progress import Progress
@@ -46,6 +48,7 @@ class _Job:
     name: str
     loaded: LoadedDataset
     design: Design
+    reference: Reference | None
 
     @property
     def place(self) -> Place:
@@ -67,7 +70,9 @@ class _Job:
     def gates(self, rows: Rows, size: SliceSize | None, reported: Assessment) -> Iterator[Record]:
         """A gate's quantity is assessed apart from the reported ones, unless it is among them."""
         apart, known = cache(partial(self.assess, rows)), next(iter(reported.estimates.values()))
-        counts = {"rows": reported.rows, "dropped_rows": self.loaded.account.dropped}
+        account = self.loaded.account
+        labelled = account.evaluated / (account.evaluated + account.unlabelled)
+        counts = {"rows": reported.rows, "dropped_rows": account.dropped, "labelled_share": labelled}
         scope = Scope(
             self.name, size, rows, counts, lambda quantity: reported if quantity in known else apart((quantity,))
         )
@@ -75,10 +80,17 @@ class _Job:
 
 
 def evaluate_dataset(
-    spec: Spec, metrics: Sequence[Metric], past: Sequence[Entry], progress: Progress, name: str, loaded: LoadedDataset
+    spec: Spec,
+    metrics: Sequence[Metric],
+    past: Sequence[Entry],
+    reference: Reference | None,
+    progress: Progress,
+    name: str,
+    loaded: LoadedDataset,
 ) -> list[Record]:
+    loaded = replace(loaded, rows=reference.attached(name, loaded.rows)) if reference else loaded
     check_fit(spec, name, loaded.rows, metrics)
-    job, rows = _Job(spec, metrics, past, name, loaded, design_of(spec, name, loaded)), loaded.rows
+    job, rows = _Job(spec, metrics, past, name, loaded, design_of(spec, name, loaded), reference), loaded.rows
     sizes, split_rows = slice_sizes(rows), rows_by_split(spec, rows)
     slices = [
         partial(_in_slice, job, slicing, value, size)
@@ -101,9 +113,23 @@ def evaluate_dataset(
         *dict.fromkeys(record for record in found if isinstance(record, Notice)),
         *loaded.notices,
         *vanished_notices(spec, name, summary.slices, past),
-        *sanity_checks(spec, name, rows, [*metrics, *gated_metrics(spec, name)]),
-        *cautions(summary, rows, found, comparisons, job.has_adjusted_intervals),
+        *_tuned_on_test(spec, name),
+        *(sanity_checks(spec, name, rows, [*metrics, *gated_metrics(spec, name)]) if summary.rows.evaluated else ()),
+        *(
+            cautions(summary, rows, found, comparisons, job.has_adjusted_intervals)
+            if summary.role == "test" and summary.rows.evaluated
+            else ()
+        ),
     ]
+
+
+def _tuned_on_test(spec: Spec, name: str) -> Iterator[Notice]:
+    if spec.tuning_dataset == name and spec.datasets[name].role == "test" and any(map(spec.is_tuned, spec.models)):
+        message = phrase(
+            "The thresholds were tuned on these test rows, so metrics of labels look better here than they will on new "
+            "rows, and their intervals do not allow for that."
+        )
+        yield Notice(code="tuned_on_test", message=message, dataset=name, urgent=True)
 
 
 def _gathered(
@@ -147,16 +173,23 @@ def _overall(job: _Job, split_rows: Rows | None) -> list[Record]:
         gives={model: frozenset(gives(spec, model)) for model in spec.models},
         standing=standing,
         metrics=job.metrics,
+        other_metrics=[*gated_metrics(spec), *([metric_named(spec, spec.tune.metric)] if spec.tune else [])],
         resamples=None if is_per_split(rows) else design.resamples,
     )
     sections = (each for each in SECTIONS.values() if each.tasks is None or spec.task in each.tasks)
+    verdict = Verdict(dataset=job.name, metric=primary.metric.name, leader=leader, runner_up=runner_up)
     return [
-        Verdict(dataset=job.name, metric=primary.metric.name, leader=leader, runner_up=runner_up),
+        *([verdict] if spec.datasets[job.name].role == "test" else []),
         *metric_records(place, overall, quantities),
         *_invalid_rates(job),
         *secondary_estimates(place, overall, design, headline, split_rows, job.loaded.apparent),
         *comparisons,
-        *(record for section in sections if section.compute for record in section.compute(subject)),
+        *(
+            record
+            for section in sections
+            if section.compute and (overall.rows or section.without_targets)
+            for record in section.compute(subject)
+        ),
         *job.gates(rows, None, overall),
     ]
 
@@ -171,6 +204,7 @@ def _invalid_rates(job: _Job) -> Iterator[Record]:
 
 def _in_slice(job: _Job, slicing: int, value: int, size: SliceSize) -> list[Record]:
     rows, place = in_slice(job.loaded.rows, slicing, value), replace(job.place, slice=size.slice)
+    rows = job.reference.attached(job.name, rows, size.slice) if job.reference else rows
     assessment = job.assess(rows, job.headline)
     return [
         *metric_records(place, assessment, job.headline),

@@ -2,23 +2,37 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from evalreport import history
 from evalreport.errors import Problem, Refusal
 from evalreport.evaluation.one_dataset import evaluate_dataset
-from evalreport.evaluation.preparation import check_fit
+from evalreport.evaluation.preparation import check_fit, is_per_split
 from evalreport.evaluation.provenance import glossary, provenance
+from evalreport.evaluation.reference import Reference, reference_of
+from evalreport.evaluation.tuning import tuned_thresholds, with_thresholds
 from evalreport.inference.across_datasets import rank_models
+from evalreport.inference.per_split import pool
 from evalreport.loading.dataset import LoadedDataset, load_dataset
 from evalreport.metrics.named import Metric
-from evalreport.preflight.metric_choice import choose_metrics, metric_named
+from evalreport.preflight.metric_choice import choose_metrics, gives, metric_named
 from evalreport.progress import Progress, silent
-from evalreport.results import InputFile, MetricRecord, ModelSummary, Ranking, Record, Results, Validation, tables_of
+from evalreport.results import (
+    InputFile,
+    MetricRecord,
+    ModelSummary,
+    Ranking,
+    Record,
+    Results,
+    Tuning,
+    Validation,
+    tables_of,
+)
 from evalreport.sections import SECTIONS, AllResults
 from evalreport.spec.model import Spec
 from evalreport.stored import with_messages
@@ -31,9 +45,10 @@ Used = TypeVar("Used")
 def evaluate_spec(spec: Spec, *, progress: Progress = silent, scheduler: str | None = None) -> Results:
     metrics, today = choose_metrics(spec), spec.origin.variables["today"]
     kept, damaged = history.entries(spec.origin.path(spec.history)) if spec.history else ([], [])
-    evaluate = partial(evaluate_dataset, spec, metrics, history.reference(kept, today), progress)
     # The products are small, so BLAS's threads mostly spin; and their number would change how weighted sums round.
     with threadpool_limits(1, "blas"), _loader(scheduler, progress) as load:
+        load, reference = _prepared(spec, load)
+        evaluate = partial(evaluate_dataset, spec, metrics, history.reference(kept, today), reference, progress)
         records = list(chain.from_iterable(_each_dataset(spec, load, evaluate, progress)))
     records += [*damaged, *spec.origin.notices, *_rankings(spec, metrics, records)]
     results, past = _assemble(spec, metrics, records), history.before(kept, today)
@@ -60,6 +75,26 @@ def _loader(scheduler: str | None, progress: Progress) -> AbstractContextManager
     from evalreport.cluster import cluster_loader
 
     return cluster_loader(scheduler, progress)
+
+
+def _prepared(spec: Spec, load: Loader) -> tuple[Loader, Reference | None]:
+    """Reads the datasets that others depend on. They are kept until their turn, since a second reading could differ."""
+    tuning, compared = spec.tuning_dataset, spec.reference_dataset
+    early = {name: load(spec, name) for name in spec.datasets if name in (tuning, compared)}
+    reference = reference_of(spec, compared, early[compared].rows) if compared else None
+    thresholds = {}
+    if tuning:
+        rows = early[tuning].rows
+        thresholds = tuned_thresholds(spec, pool(rows) if is_per_split(rows) else rows)
+
+    def load_tuned(spec: Spec, name: str) -> LoadedDataset:
+        loaded = early.pop(name, None) or load(spec, name)
+        if not thresholds:
+            return loaded
+        apparent = loaded.apparent and with_thresholds(loaded.apparent, thresholds)
+        return replace(loaded, rows=with_thresholds(loaded.rows, thresholds), apparent=apparent)
+
+    return load_tuned, reference
 
 
 def _each_dataset(
@@ -89,9 +124,18 @@ def _assemble(spec: Spec, metrics: Sequence[Metric], records: Sequence[Record]) 
     for record in records:
         tables[names[type(record)]].append(record)
     invalid = any(record.metric == "invalid_rate" for record in tables["metrics"])
-    tables["glossary"] += glossary(spec, [*metrics, *([metric_named(spec, "invalid_rate")] if invalid else [])])
+    tuned_for = [metric_named(spec, spec.tune.metric)] if spec.tune and any(map(spec.is_tuned, spec.models)) else []
+    tables["glossary"] += glossary(
+        spec, [*metrics, *tuned_for, *([metric_named(spec, "invalid_rate")] if invalid else [])]
+    )
     tables["models"] = [
-        ModelSummary(name=name, estimator=model.estimator, extract=model.extract, map=model.map)
+        ModelSummary(
+            name=name,
+            estimator=model.estimator,
+            extract=model.extract,
+            map=model.map,
+            threshold_from=_threshold_from(spec, name),
+        )
         for name, model in spec.models.items()
     ]
     return AllResults(
@@ -101,14 +145,24 @@ def _assemble(spec: Spec, metrics: Sequence[Metric], records: Sequence[Record]) 
         task_label=task_of(spec).label,
         validation=Validation(**spec.validation.model_dump(include=set(Validation.model_fields))),
         baseline=spec.baseline_model,
+        tuning=Tuning(metric=tuned_for[0].name, dataset=spec.tuning_dataset or "") if tuned_for else None,
+        reference=spec.reference_dataset,
         reported=[metric.name for metric in metrics],
         provenance=provenance(spec, tables.pop("inputs")),
         **tables,
     )
 
 
+def _threshold_from(spec: Spec, name: str) -> Literal["spec", "default", "tuning"] | None:
+    model = spec.models[name]
+    if not task_of(spec).has_positive or model.predicted is not None or "labels" not in gives(spec, name):
+        return None
+    return "tuning" if spec.is_tuned(name) else "default" if model.threshold is None else "spec"
+
+
 def _rankings(spec: Spec, metrics: Sequence[Metric], records: Sequence[Record]) -> Iterator[Ranking]:
     headline = [record for record in records if isinstance(record, MetricRecord) and record.is_headline]
+    headline = [record for record in headline if spec.datasets[record.dataset].role == "test"]
     for metric in metrics:
         if ranking := rank_models(metric, [r for r in headline if r.metric == metric.name], spec.validation.confidence):
             yield ranking

@@ -26,7 +26,7 @@ def is_per_split(rows: Rows) -> bool:
 
 
 def _cuts_folds(spec: Spec, rows: Rows) -> bool:
-    return scheme_of(spec).cut is not None and not rows.outline.splits
+    return scheme_of(spec).cut is not None and not rows.outline.splits and rows.reduce(len) > 0
 
 
 def rows_by_split(spec: Spec, rows: Rows) -> Rows | None:

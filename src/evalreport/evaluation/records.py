@@ -1,7 +1,7 @@
 """Estimates and differences as rows of the results' tables."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalreport.inference.estimates import Assessment, Quantity
 from evalreport.intervals.evidence import Estimate
@@ -35,7 +35,7 @@ def metric_record(place: Place, model: str, quantity: Quantity, estimate: Estima
         low=estimate.low,
         high=estimate.high,
         method=estimate.method,
-        n=rows,
+        n=estimate.rows or rows,
         note=estimate.note,
     )
 
@@ -48,6 +48,8 @@ def metric_records(place: Place, assessment: Assessment, quantities: Sequence[Qu
 
 def comparison(place: Place, assessment: Assessment, quantity: Quantity, model: str, baseline: str) -> Comparison:
     found = assessment.compare(quantity, model, baseline)
+    if quantity.metric.better == "neither":
+        found = replace(found, test=None, statistic=None, p_value=None)
     return Comparison(
         dataset=place.dataset,
         metric=quantity.metric.name,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import cast, get_args
 
 from evalreport.errors import nearest
 from evalreport.gates import rules
@@ -28,14 +28,14 @@ class Scope:
     slice: SliceSize | None
     rows: Rows
     # The values of ROW_COUNTS.
-    counts: dict[str, int]
+    counts: dict[str, float]
     assess: Callable[[Quantity], Assessment]
 
 
 def check_gates(spec: Spec, scope: Scope, past: Sequence[Entry]) -> Iterator[Record]:
     """The records of each gate that applies here, and any warning about them."""
     for index, gate in enumerate(spec.gates):
-        if gate.dataset in (None, scope.dataset) and (gate.slices or scope.slice is None):
+        if spec.holds(gate, scope.dataset) and (gate.slices or scope.slice is None):
             for model in [gate.model] if gate.model else spec.models:
                 if model != (gate.beats or gate.not_worse_than):
                     yield from _check(spec, index, model, scope, past)
@@ -56,7 +56,12 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
     else:
         found = scope.assess(quantity).estimates[model][quantity]
 
-    label = metric.label if metric else phrase("number of {rows}", rows=ROW_COUNTS[name].label)
+    defined = metric.definition() if metric else ROW_COUNTS[name]
+    label = (
+        phrase("number of {rows}", rows=defined.label)
+        if name.endswith("rows") and not metric
+        else cast(Message, defined.label)
+    )
     rival = gate.beats or gate.not_worse_than
     if metric and scope.slice and (shortfall := too_small(gate, metric, model, scope.slice, scope.rows)):
         judgement: rules.Judgement = None, phrase("Skipped: {reason}.", reason=shortfall)
@@ -64,14 +69,12 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
         judgement = rules.unevaluated(phrase("{metric} is undefined", metric=label), found.note)
     elif quantity and rival:
         difference = scope.assess(quantity).compare(quantity, model, rival)
-        rows, has_runs = scope.counts["rows"], any(map(scope.rows.outline.runs_of, (model, rival)))
+        rows, has_runs = int(scope.counts["rows"]), any(map(scope.rows.outline.runs_of, (model, rival)))
         judgement = rules.against_rival(gate, quantity.metric, rival, difference, confidence, rows, has_runs)
     elif rule != "max_drop":
         judgement = rules.against_limit(gate, label, found, confidence)
     elif earlier := recent_values(past, key_of(scope.dataset, model, name, class_, slice_), gate.window):
-        judgement = rules.against_history(
-            gate, metric.declared.better if metric else ROW_COUNTS[name].better, label, found, earlier
-        )
+        judgement = rules.against_history(gate, defined, label, found, earlier)
     elif past:
         judgement = None, phrase("Skipped: no kept run has a value of {metric} to compare with.", metric=label)
         yield _without_history(scope, model, name)

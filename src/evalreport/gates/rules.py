@@ -1,5 +1,6 @@
 """Each rule of a gate: whether it is met, and a sentence that says so."""
 
+from functools import partial
 from statistics import median
 
 from evalreport.inference.verdicts import gain, outcome
@@ -7,7 +8,7 @@ from evalreport.intervals.distributions import detectable
 from evalreport.intervals.evidence import Difference, Estimate
 from evalreport.messages import Message, phrase, plural
 from evalreport.metrics import Metric
-from evalreport.results import Better, merit_of
+from evalreport.results import Definition, merit_of
 from evalreport.spec.model import Gate
 
 # Passed, failed or skipped (None), and why.
@@ -86,13 +87,14 @@ def against_rival(
     )
 
 
-def against_history(gate: Gate, better: Better, label: Message, found: Estimate, earlier: list[float]) -> Judgement:
+def against_history(gate: Gate, metric: Definition, label: Message, found: Estimate, earlier: list[float]) -> Judgement:
     assert found.value is not None and gate.max_drop is not None
-    usual = median(map(abs, earlier) if better == "nearer_zero" else earlier)
-    drop = merit_of(better, usual) - merit_of(better, found.value)
-    ends = (
-        [] if found.low is None or found.high is None else [found.low, found.high, min(max(0.0, found.low), found.high)]
-    )
+    merit, ideal = partial(merit_of, metric.better, ideal=metric.ideal), metric.ideal
+    # Misses on either side of the ideal must not cancel.
+    usual = ideal + median(abs(value - ideal) for value in earlier) if "nearer" in metric.better else median(earlier)
+    drop = merit(usual) - merit(found.value)
+    low, high = found.low, found.high
+    ends = [] if low is None or high is None else [low, high, min(max(ideal, low), high)]
     if drop <= 0:
         passed, sentence = True, phrase("{facts}: no worse.")
     elif _reaches(gate.max_drop, drop):
@@ -104,7 +106,7 @@ def against_history(gate: Gate, better: Better, label: Message, found: Estimate,
                 "{facts}: worse by {drop}, more than the {limit} allowed, with no interval to show that this is chance."
             ),
         )
-    elif max(merit_of(better, end) for end in ends) >= merit_of(better, usual):
+    elif max(map(merit, ends)) >= merit(usual):
         passed, sentence = (
             True,
             phrase(

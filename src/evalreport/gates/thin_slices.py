@@ -9,13 +9,15 @@ from evalreport.inputs.columns.slicing import band_names
 from evalreport.messages import Message, phrase, series, slice_name
 from evalreport.metrics import Metric
 from evalreport.results import Notice, Slice, SliceSize
+from evalreport.sample import with_unlabelled
 from evalreport.spec.model import Gate, SliceBy, Spec
 from evalreport.tallies.rows import Rows, once_each
 
 
 def too_small(gate: Gate, metric: Metric, model: str, size: SliceSize, rows: Rows) -> Message | None:
-    if size.rows < max(gate.min_rows, 1):
-        return phrase("the slice has {n} of the {least} rows required", n=size.rows, least=max(gate.min_rows, 1))
+    count = rows.reduce(lambda sample: len(with_unlabelled(model, sample))) if metric.needs == "values" else size.rows
+    if count < max(gate.min_rows, 1):
+        return phrase("the slice has {n} of the {least} rows required", n=count, least=max(gate.min_rows, 1))
     rests_on = metric.declared.rests_on
     if size.positives is None or rests_on == "rows":
         return None
@@ -38,7 +40,7 @@ def _predicted_rows(rows: Rows, model: str, class_: int) -> int:
 
 def vanished_slices(spec: Spec, dataset: str, present: Sequence[SliceSize], runs: Sequence[Entry]) -> list[SliceSize]:
     """The slices that these runs had and that now have no row, if a gate holds in slices."""
-    if not any(gate.slices and gate.dataset in (None, dataset) for gate in spec.gates):
+    if not any(gate.slices and spec.holds(gate, dataset) for gate in spec.gates):
         return []
     known = {loose_slice(size.slice) for size in present}
     earlier = {loose_slice(values): values for run in runs for values in run.slices(dataset)}

@@ -20,7 +20,7 @@ def rank_models(metric: Metric, records: Sequence[MetricRecord], confidence: flo
     datasets = list(dict.fromkeys(record.dataset for record in records))
     models = list(dict.fromkeys(model for _, model in values))
     complete = [dataset for dataset in datasets if all((dataset, model) in values for model in models)]
-    if len(models) < 2 or len(complete) < FEWEST_DATASETS:
+    if metric.better == "neither" or len(models) < 2 or len(complete) < FEWEST_DATASETS:
         return None
     merits = np.array([[values[dataset, model] for model in models] for dataset in complete])
     ranks = np.array([_mean_ranks(row) for row in -_rounded(merits)])

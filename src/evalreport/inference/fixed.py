@@ -7,6 +7,8 @@ from functools import cached_property, partial
 from evalreport.inference.estimates import Design, Quantity
 from evalreport.inference.identity import identical
 from evalreport.inference.linearised import finer_draws
+from evalreport.inference.measuring import measure
+from evalreport.inference.resampling import Resamples, bucket_resamples
 from evalreport.inference.runs import measure_runs
 from evalreport.inference.scales import compared, size_of, within_bounds
 from evalreport.inference.support import Supports
@@ -14,6 +16,7 @@ from evalreport.intervals.evidence import Difference, Estimate, Measured, Pair, 
 from evalreport.messages import joined_notes, phrase
 from evalreport.metrics import Metric
 from evalreport.metrics.declaration import NO_ROWS
+from evalreport.sample import with_unlabelled
 from evalreport.tallies.rows import Rows, distinct_rows
 
 INTERVALS_OFF = phrase("intervals and tests are turned off")
@@ -47,7 +50,7 @@ class FixedAssessment:
         outline, metric = self.source.outline, quantity.metric
         found = [self.measured[model][quantity] for model in models]
         runs = tuple(one.runs for one in found if one.runs)
-        adjusted = self.design.adjusted and bool(outline.classes)
+        adjusted = self.design.adjusted and bool(outline.classes) and self.rows > 0
         return Sampling(
             rows=self.source,
             confidence=self.design.confidence,
@@ -67,7 +70,7 @@ class FixedAssessment:
         found = Estimate(one.value, note=metric.declared.no_interval)
         if one.draws is not None:
             found = metric.declared.interval.estimate(one.value, one.draws, one.tally, self._sampling(quantity, model))
-        return within_bounds(metric, replace(found, note=joined_notes(one.note, found.note)))
+        return within_bounds(metric, replace(found, note=joined_notes(one.note, found.note), rows=one.rows))
 
     def compare(self, quantity: Quantity, model: str, baseline: str) -> Difference:
         metric, first, second = quantity.metric, self.measured[model][quantity], self.measured[baseline][quantity]
@@ -105,10 +108,20 @@ def assess_fixed(rows: Rows, design: Design, quantities: Sequence[Quantity]) -> 
     count = distinct_rows(rows)
     found = {}
     for model in rows.outline.models:
-        obstacles = {
-            metric: design.lacking(metric, model) or (None if count else NO_ROWS)
-            for metric in {quantity.metric for quantity in quantities}
-        }
-        possible = measure_runs(rows, model, [q for q in quantities if not obstacles[q.metric]], design.resamples)
-        found[model] = {q: possible.get(q) or Measured(None, obstacles[q.metric]) for q in quantities}
+        lacks = {metric: design.lacking(metric, model) for metric in {quantity.metric for quantity in quantities}}
+        usable = [quantity for quantity in quantities if not lacks[quantity.metric]]
+        wider = [q for q in usable if q.metric.declared.unlabelled in ("always", "if_alone" if not count else "")]
+        possible = measure_runs(rows, model, [q for q in usable if count and q not in wider], design.resamples)
+        possible |= _with_unlabelled(rows, model, wider, design.resamples) if wider else {}
+        found[model] = {q: possible.get(q) or Measured(None, lacks[q.metric] or NO_ROWS) for q in quantities}
     return FixedAssessment(rows, design, count, found)
+
+
+def _with_unlabelled(
+    rows: Rows, model: str, quantities: Sequence[Quantity], resamples: Resamples | None
+) -> dict[Quantity, Measured]:
+    rows = rows.map(partial(with_unlabelled, model))
+    if not (count := rows.reduce(len)):
+        return {}
+    found = measure(rows, model, quantities, resamples and bucket_resamples(len(resamples), resamples.units.seed))
+    return {quantity: replace(one, rows=count) for quantity, one in found.items()}

@@ -15,6 +15,8 @@ def identical(rows: Rows, metric: Metric, model: str, baseline: str) -> bool:
     need = metric.needs
 
     def seen(predictions: Predictions) -> NDArray[Any]:
+        if need == "nothing":
+            return np.zeros(0)
         if need == "ranking":
             return np.unique(not_none(predictions.ranked), return_inverse=True)[1]
         return not_none(predictions.predicted if need == "labels" else getattr(predictions, need))

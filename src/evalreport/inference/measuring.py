@@ -11,6 +11,7 @@ import numpy as np
 from evalreport.inference.estimates import Quantity
 from evalreport.inference.measuring_labels import measure_label_sets, measure_labels
 from evalreport.inference.measuring_scores import measure_class_pairs, measure_rankings
+from evalreport.inference.measuring_shift import measure_shift
 from evalreport.inference.resampling import Resamples, stacks
 from evalreport.intervals.deviations import SumOfSizes, Terms
 from evalreport.intervals.evidence import Measured, measured
@@ -18,7 +19,7 @@ from evalreport.tallies.class_pairs import ClassPairs
 from evalreport.tallies.labels import Confusion, Labels
 from evalreport.tallies.ranking import Ranking
 from evalreport.tallies.rows import Rows
-from evalreport.tallies.table import Source
+from evalreport.tallies.shift import Shift
 
 Measurer = Callable[[Rows, str, Sequence[Quantity], Resamples | None], dict[Quantity, Measured]]
 
@@ -27,6 +28,7 @@ _MEASURERS: dict[type[Any], Measurer] = {
     Confusion: measure_labels,
     Ranking: measure_rankings,
     ClassPairs: measure_class_pairs,
+    Shift: measure_shift,
 }
 
 
@@ -36,7 +38,7 @@ def measure(
     """The rows must not be empty, and the model must have what the metrics need."""
     batches: dict[object, list[Quantity]] = defaultdict(list)
     for quantity in quantities:
-        batches[_measurer(quantity) or quantity.metric.declared.of].append(quantity)
+        batches[_measurer(quantity) or quantity.metric.source].append(quantity)
     found: dict[Quantity, Measured] = {}
     # Overflow and 0/0 become nulls with notes, so NumPy need not warn of them.
     with np.errstate(all="ignore"):
@@ -53,11 +55,10 @@ def _measure_plain(
     rows: Rows, model: str, quantities: Sequence[Quantity], resamples: Resamples | None
 ) -> dict[Quantity, Measured]:
     metrics = [quantity.metric for quantity in quantities]
-    source: type[Source] = metrics[0].declared.of
-    counted = source.count(rows, model, resamples.units if resamples else None)
+    counted = metrics[0].source.count(rows, model, resamples.units if resamples else None)
     found = {}
     for metric, stack in zip(metrics, stacks(counted, metrics, resamples), strict=True):
-        one = measured(stack, partial(metric.why_undefined, counted.exact))
+        one = replace(measured(stack, partial(metric.why_undefined, counted.exact)), tally=counted.exact)
         remark = metric.declared.remark
         if isinstance(method := metric.declared.interval, SumOfSizes):
             (terms,) = stacks(counted, [method.terms], resamples)

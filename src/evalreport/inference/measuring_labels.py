@@ -31,7 +31,7 @@ def measure_labels(
     found = {
         Quantity(metric): _overall(metric, stack, counted.exact, rows.outline.classes)
         for metric, stack in zip(
-            overall, stacks(counted, [partial(_value, metric) for metric in overall], resamples), strict=True
+            overall, stacks(counted, [partial(value_of_labels, metric) for metric in overall], resamples), strict=True
         )
     }
     per_class = classes_by_metric(quantities)
@@ -51,7 +51,7 @@ def _own_tally(metric: Metric, labels: Labels) -> Labels | Confusion:
     return labels.confusion.of_class(_POSITIVE) if metric.declared.of is Confusion else labels
 
 
-def _value(metric: Metric, labels: Labels) -> Values:
+def value_of_labels(metric: Metric, labels: Labels) -> Values:
     if metric.average is None:
         return metric(_own_tally(metric, labels))
     if metric.average == "micro":

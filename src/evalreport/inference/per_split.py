@@ -72,7 +72,8 @@ class SplitAssessment:
         first, second = self._values(quantity, model), self._values(quantity, baseline)
         if np.isnan(first).any() or np.isnan(second).any():
             return self.splits[0].compare(quantity, model, baseline)
-        if metric.declared.better == "nearer_zero":
+        if "nearer" in metric.better:
+            first, second = first - metric.declared.ideal, second - metric.declared.ideal
             # Turned by the sign of the mean, so that the difference is that of the headline values' sizes.
             first, second = first * np.copysign(1, first.mean()), second * np.copysign(1, second.mean())
         gaps = first - second

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -61,7 +62,7 @@ def choose_units(rows: Rows, resamples: int, seed: int) -> Units:
         return np.unique(unit_keys(sample))[: most + 1]
 
     keys = rows.reduce(few_keys, lambda first, second: np.union1d(first, second)[: most + 1])
-    return Units(keys if len(keys) <= most else None, seed)
+    return Units(keys if 0 < len(keys) <= most else None, seed)
 
 
 def draw(units: Units, resamples: int, seed: int) -> Resamples:
@@ -70,6 +71,12 @@ def draw(units: Units, resamples: int, seed: int) -> Resamples:
     for times in times_drawn:
         times[:] = np.bincount(rng.integers(count, size=count), minlength=count)
     return Resamples(units, np.ascontiguousarray(times_drawn.T))
+
+
+@lru_cache(2)
+def bucket_resamples(resamples: int, seed: int) -> Resamples:
+    """For rows that a dataset's own resamples do not know, such as those without a target."""
+    return draw(Units(None, seed), resamples, seed)
 
 
 def stacks(

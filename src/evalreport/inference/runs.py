@@ -20,7 +20,7 @@ def measure_runs(
     rows: Rows, model: str, quantities: Sequence[Quantity], resamples: Resamples | None
 ) -> dict[Quantity, Measured]:
     names = rows.outline.runs_of(model)
-    if len(names) < 2:
+    if len(names) < 2 or not quantities:
         return measure(rows, model, quantities, resamples)
     each = [measure(rows.map(partial(_one_run, model, run)), model, quantities, resamples) for run in range(len(names))]
     return {quantity: _mean([found[quantity] for found in each], names) for quantity in quantities}

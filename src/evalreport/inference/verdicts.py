@@ -45,4 +45,4 @@ def with_verdicts(
 def best_first(metric: Metric, values: Mapping[str, float | None]) -> list[str]:
     """The models that have a value; ties keep the spec's order."""
     merits = {model: metric.merit(value) for model, value in values.items() if value is not None}
-    return sorted(merits, key=lambda model: -merits[model])
+    return [] if metric.better == "neither" else sorted(merits, key=lambda model: -merits[model])

@@ -1,6 +1,7 @@
 """Intervals that hold with few rows of a class and near a perfect value. docs/statistics.md has the formulas."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +9,17 @@ import numpy as np
 
 from evalreport.intervals.bootstrap import BOOTSTRAPPED, bootstrap_spread
 from evalreport.intervals.distributions import critical
-from evalreport.intervals.evidence import Estimate, RowKind, Sampling, Spread, symmetric, widened
+from evalreport.intervals.evidence import (
+    Difference,
+    Estimate,
+    Pair,
+    RowKind,
+    Runs,
+    Sampling,
+    Spread,
+    symmetric,
+    widened,
+)
 from evalreport.sample import Values
 
 # Resamples show less than half of a maximum's bias where the curve is flat.
@@ -56,8 +67,8 @@ class AdjustedShare:
 class MeanLoss:
     """For a mean that a few rows make up: its variance grows with its size, as that of a count does."""
 
-    # The loss of one bad row, which the sample may happen to lack. None takes the number in the metric's name.
-    bad_row: float | None = 2.0
+    # The loss of one bad row, which the sample may happen to lack; from the tally and the number in the metric's name.
+    bad_row: Callable[[Any, float], float]
 
     def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
         spread = widened(bootstrap_spread(draws, sampling.groups), sampling, None)
@@ -65,7 +76,48 @@ class MeanLoss:
             return BOOTSTRAPPED.estimate(value, draws, tally, sampling)
         squared, variance = critical(sampling.confidence, spread.degrees) ** 2, spread.error**2
         step = variance / value if value else 0.0
-        unseen = (self.bad_row or max(1.0, sampling.number or 0)) / sampling.support("rows").rows
+        unseen = self.bad_row(tally, sampling.number or 0) / sampling.support("rows").rows
         down, up = squared * step / 2, squared * max(step, unseen) / 2
         low = value + down - math.sqrt(down**2 + squared * variance)
         return Estimate(value, low, value + up + math.sqrt(up**2 + squared * variance), "bootstrap", spread.note)
+
+
+@dataclass(frozen=True)
+class Debiased:
+    """For a squared distance, which noise alone makes positive: centred on the value less the bootstrap's bias."""
+
+    def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
+        centre, spread = 2 * value - float(np.nanmean(draws)), bootstrap_spread(draws, sampling.groups)
+        found = symmetric(centre, spread, sampling.size, sampling.confidence, "bootstrap")
+        if found.low is None or found.high is None:
+            return replace(found, value=value)
+        return replace(found, value=value, low=min(found.low, value), high=max(found.high, value))
+
+
+@dataclass(frozen=True)
+class Rescaled:
+    """For a metric that is `offset + scale × another`: that one's interval and test."""
+
+    method: Any
+    # From the number in the metric's name.
+    scale: Callable[[float], float]
+    offset: float = 0
+
+    def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
+        scale, offset = self.scale(sampling.number or 0), self.offset
+        found: Estimate = self.method.estimate(
+            (value - offset) / scale, (draws - offset) / scale, tally, _shrunk(sampling, scale)
+        )
+        low, high = (end if end is None else offset + scale * min(end, 1) for end in (found.low, found.high))
+        return replace(found, value=value, low=low, high=high)
+
+    def compare(self, pair: Pair, sampling: Sampling) -> Difference:
+        scale = self.scale(sampling.number or 0)
+        shrunk = replace(pair, difference=pair.difference / scale, draws=pair.draws / scale)
+        found: Difference = self.method.compare(shrunk, _shrunk(sampling, scale))
+        low, high = (end and end * scale for end in (found.low, found.high))
+        return replace(found, value=pair.difference, low=low, high=high)
+
+
+def _shrunk(sampling: Sampling, scale: float) -> Sampling:
+    return replace(sampling, runs=tuple(Runs(each.values / scale, each.by_rows / scale**2) for each in sampling.runs))

@@ -50,8 +50,8 @@ def bootstrap_spread(draws: Values, groups: int | None, most_undefined: float = 
 
 @dataclass(frozen=True)
 class Bootstrap:
-    # For a test of a maximum, which resamples hardly move where few rows decide it: the variance that is added, over
-    # the square of those rows.
+    # For a test of a maximum, which resamples hardly move where few rows decide it: the variance that is added, times
+    # those rows to the power of 1.5. Simulation set its size.
     floor: float = 0.0
 
     def estimate(self, value: float, draws: Values, tally: Any, sampling: Sampling) -> Estimate:
@@ -74,7 +74,7 @@ class Bootstrap:
     def compare(self, pair: Pair, sampling: Sampling) -> Difference:
         spread = widened(bootstrap_spread(pair.draws, sampling.groups), sampling, sampling.tested_on)
         if self.floor and sampling.support and spread.error > 0:
-            least = math.sqrt(self.floor) / sampling.support(sampling.tested_on).rows
+            least = math.sqrt(self.floor / sampling.support(sampling.tested_on).rows ** 1.5)
             spread = replace(spread, error=math.hypot(spread.error, least))
         return tested(pair.difference, spread, sampling.size, sampling.confidence, "bootstrap")
 

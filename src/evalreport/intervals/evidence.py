@@ -37,6 +37,8 @@ class Measured:
     tally: Any = None
     # Where the value is a mean over runs.
     runs: Runs | None = None
+    # Where rows without a target count too: how many rows there are with them.
+    rows: int | None = None
 
 
 def measured(stack: Values, why_undefined: Callable[[], Message], note: Message | None = None) -> Measured:
@@ -55,6 +57,8 @@ class Estimate:
     high: float | None = None
     method: str | None = None
     note: Message | None = None
+    # As in Measured.
+    rows: int | None = None
 
 
 @dataclass(frozen=True)

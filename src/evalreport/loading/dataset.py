@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from evalreport.inputs.table import Table
 from evalreport.loading.joining.assembly import Assembled, Tables, assemble
 from evalreport.loading.joining.matching import own_lines
 from evalreport.loading.joining.model_rows import with_own_labels
+from evalreport.loading.joining.unlabelled import NO_SLICE
 from evalreport.loading.notices import check_whole_dataset
 from evalreport.loading.outline import Survey, decide_outline, survey
 from evalreport.loading.plan_file import Plan
@@ -25,7 +27,7 @@ from evalreport.loading.selection import Selection, select
 from evalreport.loading.sources import Sources
 from evalreport.loading.wanted_columns import file_models, wanted_of_dataset
 from evalreport.results import InputFile, Notice, RowAccount
-from evalreport.sample import Codes, Outline, Sample
+from evalreport.sample import Codes, Outline, Sample, each_part
 from evalreport.schemes import scheme_of
 from evalreport.spec.model import Dataset, Range, Spec
 from evalreport.tallies.rows import LocalRows, Rows
@@ -145,10 +147,13 @@ def with_predicted_labels(spec: Spec, name: str, found: Survey, dataset: Table, 
 def occupancy(sample: Sample) -> tuple[Codes, ...]:
     """The entries in each split, then in each slice of each slicing. Those of a dataset's parts add up."""
     split = np.zeros(0, np.intp) if sample.split is None else sample.split
-    cuts = zip(sample.slices, sample.outline.slicings, strict=True)
+    parts = (sample, *sample.unlabelled.values())
+    cuts = zip(
+        map(np.concatenate, zip(*(part.slices for part in parts), strict=True)), sample.outline.slicings, strict=True
+    )
     return (
         np.bincount(split, minlength=len(sample.outline.splits)),
-        *(np.bincount(codes, minlength=len(cut.values)) for codes, cut in cuts),
+        *(np.bincount(codes[codes != NO_SLICE], minlength=len(cut.values)) for codes, cut in cuts),
     )
 
 
@@ -159,11 +164,17 @@ def _without_empty_parts(sample: Sample, spec: Spec, occupied: tuple[Codes, ...]
         split, splits = _occurring(split, splits, occupied[0])
     if len(splits) == 1 and scheme_of(spec).single_split_is_fixed:
         split, splits = None, ()
-    cuts = zip(sample.slices, outline.slicings, occupied[1:], strict=True)
-    slices = [_occurring(codes, cut.values, entries) for codes, cut, entries in cuts]
-    slicings = tuple(replace(cut, values=values) for cut, (_, values) in zip(outline.slicings, slices, strict=True))
+    cuts = list(zip(outline.slicings, occupied[1:], strict=True))
+    slicings = tuple(replace(cut, values=tuple(compress(cut.values, entries))) for cut, entries in cuts)
     outline = replace(outline, splits=splits, slicings=slicings)
-    return replace(sample, outline=outline, split=split, slices=tuple(codes for codes, _ in slices))
+
+    def renumbered(part: Sample) -> Sample:
+        slices = (
+            _occurring(codes, cut.values, entries)[0] for codes, (cut, entries) in zip(part.slices, cuts, strict=True)
+        )
+        return replace(part, outline=outline, slices=tuple(slices))
+
+    return replace(each_part(sample, renumbered), split=split)
 
 
 def _occurring(
@@ -172,4 +183,6 @@ def _occurring(
     occurs = entries > 0
     if occurs.all():
         return codes, values
-    return (np.cumsum(occurs, dtype=np.int32) - 1)[codes], tuple(values[at] for at in np.flatnonzero(occurs))
+    return np.append(np.cumsum(occurs) - 1, NO_SLICE).astype(np.int32)[codes], tuple(
+        values[at] for at in np.flatnonzero(occurs)
+    )

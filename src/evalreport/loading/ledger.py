@@ -13,6 +13,8 @@ class Ledger:
 
     def __init__(self, selection: Selection) -> None:
         self.kept: Mask = np.ones(len(selection), bool)
+        # Left out only for want of a target.
+        self.unlabelled: Mask = ~self.kept
         self._usable = len(selection)
         self._left_out = list(selection.left_out)
 

@@ -9,7 +9,7 @@ from evalreport.inputs.findings import Findings, listed, quoted
 from evalreport.loading.joining.assembly import Assembled
 from evalreport.loading.plan_file import Plan
 from evalreport.messages import phrase, plural
-from evalreport.results import RowAccount
+from evalreport.results import Notice, RowAccount
 from evalreport.sample import Outline
 from evalreport.schemes import scheme_of
 from evalreport.spec.model import Spec
@@ -19,6 +19,10 @@ from evalreport.tasks import task_of
 def check_whole_dataset(spec: Spec, assembled: Assembled, plan: Plan | None, file: str, findings: Findings) -> None:
     """Add what no part of a dataset can tell by itself."""
     account, outline = assembled.account, assembled.sample.outline
+    if not account.evaluated and account.unlabelled and not account.dropped - account.unlabelled:
+        message = phrase("No row has a target yet, so every metric that needs one is undefined.")
+        findings.notices.append(Notice(code="no_targets", message=message, dataset=findings.dataset, urgent=True))
+        return
     if not account.evaluated:
         reasons = "; ".join(f"{entry.rows:,} {entry.reason}" for entry in account.left_out)
         raise Refusal(Problem(f"No row is left to evaluate: {reasons}.", "Check the files.", file))

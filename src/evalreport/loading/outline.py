@@ -74,7 +74,7 @@ def decide_outline(spec: Spec, name: str, found: Survey, findings: Findings) -> 
             slicings.append(decide_slicing(spec, index, values, findings))
     if isinstance(dataset.target, tuple):
         classes = column_classes(spec, dataset.target)
-    elif dataset.target and task.labels and not found.targets and not spec.classes:
+    elif dataset.target and task.labels and not found.targets and not spec.classes and spec.missing.targets == "refuse":
         raise Refusal(Problem(f"Column {quoted(dataset.target)} is blank in every row.", "Check `target`.", found.file))
     else:
         classes = (

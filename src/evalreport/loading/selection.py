@@ -19,7 +19,7 @@ from evalreport.inputs.columns.where import keeps_no_row, kept_by_where
 from evalreport.inputs.findings import DROP_REMEDY, Findings, listed, quoted
 from evalreport.inputs.table import Table
 from evalreport.label_matching import meaning
-from evalreport.loading.wanted_columns import repeating_columns, row_columns
+from evalreport.loading.wanted_columns import repeating_columns, row_columns, wants_unlabelled
 from evalreport.messages import phrase
 from evalreport.results import LeftOut
 from evalreport.sample import Codes, Mask
@@ -76,10 +76,19 @@ def select(spec: Spec, name: str, table: Table, findings: Findings) -> Selection
         _check_repeats(spec, dataset, selection, findings)
     if dataset.weight is not None:
         selection = _without_weightless(table, ids, chosen, selection, dataset.weight)
-    if not len(selection) and not findings.partial:
+    if not len(selection) and not findings.partial and not awaits_targets(spec, name):
         findings.settle()
         _refuse_empty(dataset, table, selection)
     return selection
+
+
+def awaits_targets(spec: Spec, name: str) -> bool:
+    """Whether the dataset may have no row yet, as its models' own files then still tell something."""
+    return (
+        wants_unlabelled(spec)
+        and bool(spec.datasets[name].id)
+        and all(model.path is not None for model in spec.models.values())
+    )
 
 
 def _selection(table: Table, ids: Ids, chosen: Mask, left_out: tuple[LeftOut, ...]) -> Selection:

@@ -69,6 +69,7 @@ def read_truth(
         targets = task_of(spec).reading.targets(table, dataset, outline.classes, findings)
         target = targets.values
         blanks(targets.blank, dataset.target_columns, phrase("have a blank target"))
+        ledger.unlabelled = ~ledger.kept
     if dataset.weight is not None:
         weight, blank = read_numbers(table, dataset.weight, findings)
         refuse_cells(table, dataset.weight, weight < 0, "a negative weight", "A weight is 0 or more.", findings)

@@ -8,7 +8,7 @@ from typing import cast, get_args
 
 from evalreport.errors import did_you_mean
 from evalreport.messages import phrase
-from evalreport.metrics import agreement, clustering, losses, one_class, regression, scores
+from evalreport.metrics import agreement, clustering, decisions, losses, one_class, regression, scores
 from evalreport.metrics.averages import Average
 from evalreport.metrics.declaration import Declaration
 from evalreport.metrics.named import Metric, of_one_class, shortest
@@ -21,6 +21,7 @@ FAMILIES: dict[str, tuple[Declaration, ...]] = {
         "Labels, one class against the rest": one_class,
         "Order of the scores": scores,
         "Each row's probabilities or scores": losses,
+        "Decisions, calibration and drift": decisions,
         "Regression": regression,
         "Clustering": clustering,
     }.items()
@@ -43,12 +44,21 @@ ROW_COUNTS = {
     )
 }
 
+ROW_COUNTS["labelled_share"] = Definition(
+    name="labelled_share",
+    label=phrase("labelled share"),
+    meaning=phrase("The share of the rows whose target is known."),
+    formula=phrase("evaluated rows / (those + rows and predictions that have no target)"),
+    better="higher",
+    bounds=(0, 1),
+)
+
 _BY_NAME = {name: declared for declared in DECLARATIONS for name in (declared.name, *declared.aliases)}
 _SYNTAX = re.compile(rf"(\w+?)(?:_({'|'.join(get_args(Average))}))?\s*(?:\((.*)\))?")
 # Other tools' names, which spelling alone would not lead to ours.
 _KNOWN_AS = {
     "auc": "roc_auc", "auroc": "roc_auc", "ap": "average_precision", "pr_auc": "average_precision",
-    "auprc": "average_precision", "sensitivity": "recall", "ppv": "precision", "tnr": "specificity",
+    "auprc": "average_precision", "tnr": "specificity",
     "cross_entropy": "log_loss", "matthews_corrcoef": "mcc", "cohen_kappa": "kappa", "ari": "adjusted_rand",
     "mean_squared_error": "mse", "mean_absolute_error": "mae", "root_mean_squared_error": "rmse", "rsq": "r2",
     "exact_match": "accuracy", "f2": "fbeta(2)", "roc_auc_ovr": "roc_auc_macro",

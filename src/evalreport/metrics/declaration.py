@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from evalreport.intervals.evidence import IntervalMethod, NoInterval, PairedTest
 from evalreport.messages import Message, phrase
 from evalreport.results import Better
 from evalreport.sample import Values
+from evalreport.tallies.table import Source
 
 CLASSIFICATION = ("binary", "multiclass", "multilabel")
 ONE_LABEL = ("binary", "multiclass")
@@ -39,6 +40,10 @@ def share(symbol: str, example: float) -> Parameter:
     return Parameter(symbol, "between 0 and 1", lambda number: 0 <= number <= 1, example)
 
 
+def inner_share(symbol: str, example: float) -> Parameter:
+    return Parameter(symbol, "above 0 and below 1", lambda number: 0 < number < 1, example)
+
+
 def whole_number(symbol: str, example: float) -> Parameter:
     return Parameter(symbol, "a whole number, 1 or more", lambda number: number >= 1 and number % 1 == 0, example)
 
@@ -53,6 +58,8 @@ class Declaration:
     formula: str
     tasks: tuple[str, ...] = CLASSIFICATION
     better: Better = "higher"
+    # The best value, where nearer it is better.
+    ideal: float = 0
     bounds: Bounds = (0, 1)
     bounds_by_task: Mapping[str, Bounds] = field(default_factory=dict)
     # Why the value can be undefined, or a function of the tally that says.
@@ -65,6 +72,12 @@ class Declaration:
     test: PairedTest = BOOTSTRAPPED
     # For a metric read off one point of a curve: the level of that point, given the tally and the parameter.
     hinge: Callable[[Any, float], Any] | None = None
+    # For such a metric: how good each level is as a threshold, NaN where it breaks the limit.
+    threshold_merit: Callable[[Any, float], Values] | None = None
+    # Where what is counted depends on the parameter: the counter for one.
+    counter: Callable[[float], Source] | None = None
+    # Whether rows without a target count too: always, or only where no row has one.
+    unlabelled: Literal["never", "always", "if_alone"] = "never"
     # The value if predictions were paired with targets at random, for the .632+ estimate.
     no_information: Callable[[Any], Values] | None = None
     # The rows that a binary slice needs enough of, before a gate judges it.

@@ -27,7 +27,7 @@ def _clipping(t: Losses) -> Message | None:
     better="lower",
     bounds=(0, None),
     remark=_clipping,
-    interval=MeanLoss(),
+    interval=MeanLoss(lambda *_: 2),
     rests_on="rows",
 )
 def log_loss(t: Losses) -> Values:
@@ -44,7 +44,7 @@ def log_loss(t: Losses) -> Values:
     formula="mean of (probability − outcome)², summed over the classes in a multiclass task",
     better="lower",
     bounds=(0, 2),
-    interval=MeanLoss(bad_row=1),
+    interval=MeanLoss(lambda *_: 1),
     bounds_by_task={"binary": (0, 1), "multilabel": (0, 1)},
     rests_on="rows",
 )

@@ -1,17 +1,18 @@
 """A metric as a spec names it: a declaration, with its average and its number."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from evalreport.messages import Message, phrase
 from evalreport.metrics.averages import LABELS, MEANINGS, Average
 from evalreport.metrics.declaration import Declaration
-from evalreport.results import Definition, merit_of
+from evalreport.results import Better, Definition, merit_of
 from evalreport.sample import Need, Values
 from evalreport.tallies.labels import Confusion
 from evalreport.tallies.ranking import Ranking
+from evalreport.tallies.table import Source
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,15 @@ class Metric:
         return need
 
     @property
+    def source(self) -> Source:
+        counter = self.declared.counter
+        return counter(self.number or 0.0) if counter else cast(Source, self.declared.of)
+
+    @property
+    def better(self) -> Better:
+        return self.declared.better
+
+    @property
     def bounds(self) -> tuple[float | None, float | None]:
         return self.declared.bounds_by_task.get(self.task or "", self.declared.bounds)
 
@@ -54,7 +64,7 @@ class Metric:
         return reason if isinstance(reason, Message) else reason(tally)
 
     def merit(self, value: float) -> float:
-        return merit_of(self.declared.better, value)
+        return merit_of(self.better, value, self.declared.ideal)
 
     def definition(self) -> Definition:
         declared, meaning = self.declared, phrase(self.declared.meaning)
@@ -65,6 +75,7 @@ class Metric:
             formula=phrase(declared.formula),
             better=declared.better,
             bounds=self.bounds,
+            ideal=declared.ideal,
         )
 
 

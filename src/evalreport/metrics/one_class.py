@@ -14,6 +14,7 @@ _NO_POSITIVE_AT_ALL = phrase("no row is positive or was predicted positive")
     of=Confusion,
     label="precision",
     formula="TP / (TP + FP)",
+    aliases=("ppv",),
     undefined=phrase("no row was predicted positive"),
     interval=Wilson(lambda c: c.tp + c.fp, "flagged"),
     rests_on="flagged",
@@ -30,7 +31,7 @@ def precision(c: Confusion) -> Values:
     of=Confusion,
     label="recall",
     formula="TP / (TP + FN)",
-    aliases=("tpr",),
+    aliases=("tpr", "sensitivity"),
     undefined=phrase("no positive rows"),
     interval=Wilson(lambda c: c.tp + c.fn, "positives"),
     test=McNemar("positives"),
@@ -76,6 +77,24 @@ def fpr(c: Confusion) -> Values:
     When there is a budget for false alarms among the negatives.
     """
     return ratio(c.fp, c.tn + c.fp)
+
+
+@metric(
+    of=Confusion,
+    tasks=("binary",),
+    label="false negative rate",
+    formula="FN / (TP + FN)",
+    better="lower",
+    undefined=phrase("no positive rows"),
+    interval=Wilson(lambda c: c.tp + c.fn, "positives"),
+    test=McNemar("positives"),
+)
+def fnr(c: Confusion) -> Values:
+    """Share of the positive rows that were missed.
+
+    As recall; easier to read when misses are rare.
+    """
+    return ratio(c.fn, c.tp + c.fn)
 
 
 @metric(
@@ -151,7 +170,7 @@ def jaccard(c: Confusion) -> Values:
     parameter=positive_number("r", 5),
     better="lower",
     bounds=(0, None),
-    interval=MeanLoss(bad_row=None),
+    interval=MeanLoss(lambda _, miss_cost: max(1, miss_cost)),
     rests_on="rows",
 )
 def cost(c: Confusion, miss_cost: float) -> Values:

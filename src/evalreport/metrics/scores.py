@@ -20,7 +20,7 @@ def _missing_class(r: Ranking) -> Message:
     return _NO_POSITIVES if r.positives == 0 else phrase("no negative rows")
 
 
-def _auc_gradient(r: Ranking) -> Values:
+def auc_gradient(r: Ranking) -> Values:
     ordered = np.stack([(r.tp - r.pos / 2) / r.positives, 1 - (r.fp - r.neg / 2) / r.negatives])
     return np.asarray((ordered - ordered[1] @ r.pos / r.positives) / [[r.negatives], [r.positives]])
 
@@ -36,7 +36,7 @@ def _average_precision_gradient(r: Ranking) -> Values:
 @metric(
     of=Ranking,
     label="ROC AUC",
-    gradient=_auc_gradient,
+    gradient=auc_gradient,
     formula="P(a positive outscores a negative), ties counting half",
     undefined=_missing_class,
     interval=DeLong(),
@@ -94,7 +94,7 @@ def level_holding(r: Ranking, place: Values | float) -> Codes:
     return np.asarray(reached.argmax(axis=-1))
 
 
-def _positives_in_top(r: Ranking, places: Values | float) -> Values:
+def positives_in_top(r: Ranking, places: Values | float) -> Values:
     """Rows tied at the cut count in proportion. Undefined with fewer rows than places."""
     level = level_holding(r, places)[..., None]
     tp, flagged, pos, neg = (np.take_along_axis(a, level, -1)[..., 0] for a in (r.tp, r.flagged, r.pos, r.neg))
@@ -106,6 +106,7 @@ def _positives_in_top(r: Ranking, places: Values | float) -> Values:
     of=Ranking,
     label="BEP",
     formula="precision among the P best-scored rows, P being the number of positives",
+    threshold_merit=lambda r, _: 1.0 * (np.arange(len(r.pos)) == level_holding(r, r.positives)),
     interval=AdjustedShare(),
     undefined=_NO_POSITIVES,
 )
@@ -114,7 +115,7 @@ def bep(r: Ranking) -> Values:
 
     To rank models whose P-R curves cross, by one point that needs no chosen threshold.
     """
-    return ratio(_positives_in_top(r, r.positives), r.positives)
+    return ratio(positives_in_top(r, r.positives), r.positives)
 
 
 @metric(
@@ -122,7 +123,7 @@ def bep(r: Ranking) -> Values:
     label="KS statistic",
     formula="max over thresholds of |recall − FPR|",
     interval=AdjustedShare("both", is_maximum=True),
-    test=Bootstrap(floor=0.5),
+    test=Bootstrap(floor=0.15),
     undefined=_missing_class,
     rests_on="both",
 )
@@ -152,6 +153,7 @@ def _keeps_fpr(r: Ranking, fpr: float) -> Mask:
     label="precision at recall {number}",
     formula="max precision over thresholds with recall ≥ r",
     parameter=share("r", 0.9),
+    threshold_merit=lambda r, recall: np.where(_reaches_recall(r, recall), r.precision, np.nan),
     interval=AdjustedShare(),
     undefined=_NO_POSITIVES,
     hinge=lambda r, recall: (r.precision * _reaches_recall(r, recall)).argmax(),
@@ -169,6 +171,7 @@ def precision_at_recall(r: Ranking, recall: float) -> Values:
     label="recall at precision {number}",
     formula="max recall over thresholds with precision ≥ p",
     parameter=share("p", 0.9),
+    threshold_merit=lambda r, precision: np.where(_reaches_precision(r, precision), r.tp, np.nan),
     undefined=lambda r: _NO_POSITIVES if r.positives == 0 else phrase("no threshold reaches this precision"),
     hinge=lambda r, precision: (r.tp * _reaches_precision(r, precision)).argmax(),
 )
@@ -186,6 +189,7 @@ def recall_at_precision(r: Ranking, precision: float) -> Values:
     label="recall at FPR {number}",
     formula="max recall over thresholds with FPR ≤ f",
     parameter=share("f", 0.01),
+    threshold_merit=lambda r, fpr: np.where(_keeps_fpr(r, fpr), r.tp, np.nan),
     interval=AdjustedShare("both"),
     undefined=_missing_class,
     hinge=lambda r, fpr: _keeps_fpr(r, fpr).sum(),
@@ -212,7 +216,7 @@ def precision_at_k(r: Ranking, k: float) -> Values:
 
     When only k cases can be followed up.
     """
-    return _positives_in_top(r, k) / k
+    return positives_in_top(r, k) / k
 
 
 @metric(
@@ -229,4 +233,4 @@ def recall_at_k(r: Ranking, k: float) -> Values:
 
     To see how much a follow-up of k cases would catch.
     """
-    return ratio(_positives_in_top(r, k), r.positives)
+    return ratio(positives_in_top(r, k), r.positives)

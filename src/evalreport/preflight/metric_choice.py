@@ -16,6 +16,7 @@ _COLUMNS: dict[Need, Message] = {
     "ranking": phrase("a `probability` or `score` column"),
     "probability": phrase("a `probability` column"),
     "score": phrase("a `score` column"),
+    "values": phrase("a `probability` or `score` column"),
 }
 
 
@@ -49,10 +50,16 @@ def check_metrics(spec: Spec) -> list[Problem]:
         try:
             if metric := gate_metric(spec, index):
                 _require_columns(spec, metric)
+                _check_direction(gate, metric)
             else:
                 _check_row_gate(gate)
         except UnusableMetric as fault:
             faults.append((("gates", index, "metric"), fault))
+    if spec.tune:
+        try:
+            _check_tunable(metric_named(spec, spec.tune.metric))
+        except UnusableMetric as fault:
+            faults.append((("tune", "metric"), fault))
     return [spec.origin.problem(at, fault.message, fault.remedy) for at, fault in faults]
 
 
@@ -79,12 +86,15 @@ def gives(spec: Spec, name: str) -> set[Need]:
     has_labels = model.predicted is not None or has_probability
     if model.estimator is not None and not (has_labels or has_score):
         # Not trained yet: what it gives is checked again once it is.
-        return set(_COLUMNS)
+        return {"nothing", *_COLUMNS}
+    has_threshold = model.threshold is not None or spec.is_tuned(name) or "threshold" not in task_of(spec).keys
     offers: dict[Need, bool] = {
-        "labels": has_labels or (has_score and (model.threshold is not None or "threshold" not in task_of(spec).keys)),
+        "labels": has_labels or (has_score and has_threshold),
         "ranking": has_probability or has_score,
         "probability": has_probability,
         "score": has_score,
+        "values": has_probability or has_score or (has_labels and task_of(spec).reading.labels is None),
+        "nothing": True,
     }
     return {need for need, offered in offers.items() if offered}
 
@@ -108,17 +118,30 @@ def _require_columns(spec: Spec, metric: Metric) -> None:
         )
 
 
+def _check_direction(gate: Gate, metric: Metric) -> None:
+    if metric.better == "neither" and gate.min is None and gate.max is None:
+        raise UnusableMetric(f"No value of {metric.name} is better than another.", "Gate it with `min` or `max`.")
+
+
+def _check_tunable(metric: Metric) -> None:
+    if not (metric.declared.threshold_merit or (metric.needs == "labels" and metric.better in ("higher", "lower"))) or (
+        metric.declared.name == "invalid_rate"
+    ):
+        remedy = "Use a metric of labels such as f1 or cost(5), or bep, or one such as recall_at_precision(0.9)."
+        raise UnusableMetric(f"{metric.name} does not choose a threshold.", remedy)
+
+
 def _check_row_gate(gate: Gate) -> None:
     if gate.beats or gate.not_worse_than or gate.class_ is not None or gate.bound:
         raise UnusableMetric(
             f"{gate.metric} is an exact count that all models and classes share.",
             "Gate it with `min`, `max` or `max_drop` alone.",
         )
-    if gate.slices and gate.metric == "dropped_rows":
+    if gate.slices and gate.metric != "rows":
         raise UnusableMetric("Dropped rows belong to no slice.", "Remove `slices`.")
 
 
 def gated_metrics(spec: Spec, dataset: str | None = None) -> list[Metric]:
     """The metrics that gates hold, on one dataset or on any."""
-    indexes = (at for at, gate in enumerate(spec.gates) if dataset is None or gate.dataset in (None, dataset))
+    indexes = (at for at, gate in enumerate(spec.gates) if dataset is None or spec.holds(gate, dataset))
     return [metric for index in indexes if (metric := gate_metric(spec, index))]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from evalreport.messages import phrase
+from evalreport.preflight.decision_checks import check_decisions
 from evalreport.preflight.file_checks import check_reading
 from evalreport.preflight.fit import misfits, unknown_name, unused
 from evalreport.preflight.gate_checks import check_gate
@@ -24,6 +25,7 @@ def cross_check(spec: Spec) -> Iterator[Fault]:
         yield Fault(("missing", "predictions"), message, "Use refuse or drop.")
     yield from _check_validation(spec)
     yield from _check_slices(spec)
+    yield from check_decisions(spec)
     for name, dataset in spec.datasets.items():
         yield from _check_dataset(spec, dataset, ("datasets", name))
     for name, model in spec.models.items():

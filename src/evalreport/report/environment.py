@@ -21,7 +21,7 @@ from pydantic import BaseModel
 
 from evalreport import formatting
 from evalreport.messages import Message, commas, plural, say, series, slice_name, worded
-from evalreport.results import Definition, Slice
+from evalreport.results import DIRECTIONS, Definition, Slice
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -65,6 +65,7 @@ def environment(overrides: Mapping[str, str] | None = None) -> Sandbox:
         commas=lambda items: worded(commas(items)),
         conditions=conditions,
         compared=compared_label,
+        direction=direction,
         heading=heading,
         sentence=sentence,
         slice_name=lambda values: worded(slice_name(values)),
@@ -116,7 +117,13 @@ def conditions(values: Slice) -> str:
 
 def compared_label(metric: Definition) -> str:
     """What a difference between models is taken of."""
+    if metric.better == "nearer_ideal":
+        return say("distance of {metric} from {ideal}", metric=metric.label, ideal=f"{metric.ideal:g}")
     return say("absolute {metric}", metric=metric.label) if metric.better == "nearer_zero" else metric.label
+
+
+def direction(metric: Definition) -> str:
+    return worded(DIRECTIONS[metric.better].given(ideal=f"{metric.ideal:g}"))
 
 
 def heading(label: str) -> str:

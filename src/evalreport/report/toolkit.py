@@ -5,14 +5,29 @@ from statistics import stdev
 from jinja2 import Environment
 
 from evalreport.drawing import styles, tables
+from evalreport.drawing.dataset_view import DatasetView
 from evalreport.drawing.names import shortened
 from evalreport.drawing.review import Review
+from evalreport.formatting import format_share, format_threshold
 from evalreport.intervals import METHOD_WORDS
+from evalreport.messages import phrase, worded
 from evalreport.report.gallery import Gallery
 from evalreport.report.verdict import clear_winner, hesitation
 from evalreport.schemes import SCHEMES
 from evalreport.sections import SECTIONS
 from evalreport.sections.curves.plots import crowded
+
+
+def _flagging(model: str, view: DatasetView) -> str:
+    point = view.given_point(model)
+    assert point is not None and point.threshold is not None
+    flags = (
+        phrase("{model} flags {share} (below {threshold})")
+        if point.flags_below
+        else phrase("{model} flags {share} (at {threshold})")
+    )
+    share = (point.tp + point.fp) / (point.tp + point.fp + point.fn + point.tn)
+    return worded(flags.given(model=model, share=format_share(share), threshold=format_threshold(point.threshold)))
 
 
 def equip(templates: Environment, review: Review) -> None:
@@ -42,6 +57,7 @@ def equip(templates: Environment, review: Review) -> None:
         style=review.style,
         styles=lambda records: [review.style(each.model) for each in records],
         shortened=shortened,
+        flagging=_flagging,
         extent=lambda ends: ends[1] - ends[0],
         deviation=lambda values: stdev(values) if len(values) > 1 else None,
     )

@@ -8,6 +8,7 @@ from typing import Any
 from evalreport.drawing.dataset_view import DatasetView
 from evalreport.drawing.review import Review
 from evalreport.formatting import digits_for_differences
+from evalreport.intervals.distributions import detectable
 from evalreport.results import NEEDS, Comparison, Outcome
 
 # With more datasets than this, the overview table gives each one's verdict.
@@ -23,6 +24,9 @@ class Finding:
 
 
 def verdict_findings(review: Review) -> Iterator[Finding]:
+    if review.primary.better == "neither" or review.tested[0].role != "test":
+        yield Finding("undecided", {"has_test": review.tested[0].role == "test"})
+        return
     if len(review.datasets) > 1:
         yield from _across_datasets(review)
     if len(review.datasets) <= _MOST_SPELLED_OUT:
@@ -64,15 +68,21 @@ def _across_datasets(review: Review) -> Iterator[Finding]:
         defined = sorted((each for each in records if each and each.value is not None), key=lambda r: r.value or 0)
         yield Finding("alone_across", {"records": defined})
         return
-    if ranking and ranking.mean_ranks:
-        order = sorted(ranking.mean_ranks.items(), key=lambda entry: entry[1])
-        gap = ranking.critical_difference
-        behind = [model for model, rank in order if gap is not None and rank - order[0][1] > gap]
-        yield Finding("ranking", {"ranking": ranking, "order": order, "behind": behind})
     # A tie counts for each model in it.
     leads = Counter(model for model in review.ranked for view in review.datasets if view.is_best(model, review.primary))
     clear = Counter(map(clear_winner, review.datasets))
-    yield Finding("wins", {"wins": [(model, count, clear[model]) for model, count in leads.most_common()]})
+    findings = [Finding("wins", {"wins": [(model, count, clear[model]) for model, count in leads.most_common()]})]
+    if ranking and ranking.mean_ranks:
+        order = sorted(ranking.mean_ranks.items(), key=lambda entry: entry[1])
+        gap, alpha = ranking.critical_difference, 1 - review.results.validation.confidence
+        behind = [model for model, rank in order if gap is not None and rank - order[0][1] > gap]
+        # A test over datasets leads only if it found something. On a few it can't, whatever the values.
+        if ranking.test == "wilcoxon" and 2 / 2**ranking.datasets >= alpha:
+            findings.append(Finding("too_few_to_rank", {"ranking": ranking}))
+        else:
+            place = int(ranking.p_value is None or ranking.p_value >= alpha)
+            findings.insert(place, Finding("ranking", {"ranking": ranking, "order": order, "behind": behind}))
+    yield from findings
 
 
 def _on_dataset(view: DatasetView) -> Iterator[Finding]:
@@ -86,10 +96,18 @@ def _on_dataset(view: DatasetView) -> Iterator[Finding]:
     elif runner_up is None:
         yield Finding("alone", {"record": view.record(leader, metric)}, view.name)
     else:
-        yield _duel(view, leader, runner_up)
+        yield (first := _duel(view, leader, runner_up))
+        yield from _detectable(view, first)
         third = baseline not in (leader, runner_up) and view.value(baseline, metric) is not None
-        if third and len(view.review.results.datasets) == 1:
+        if third and len(view.review.tested) == 1:
             yield _duel(view, leader, baseline)
+
+
+def _detectable(view: DatasetView, duel: Finding) -> Iterator[Finding]:
+    pair = duel.facts["pair"]
+    if duel.kind == "too_close" and len(view.review.tested) == 1 and pair.low is not None and pair.low < pair.high:
+        size = detectable(pair.low, pair.high, view.results.validation.confidence)
+        yield Finding("detectable", {"size": size, "digits": duel.facts["lead_digits"]}, view.name)
 
 
 def _duel(view: DatasetView, leader: str, other: str) -> Finding:

@@ -22,7 +22,7 @@ def watch_findings(review: Review) -> Iterator[Finding]:
     yield from _notices(notice for notice in review.results.warnings if notice.urgent)
     yield from everywhere(_weak_contenders)
     yield from _notices(notice for notice in review.results.warnings if not notice.urgent)
-    for check in (_undefined, _rare_positives, _disagreements, _weak_losers):
+    for check in (_undefined, _off_ideal, _rare_positives, _disagreements, _weak_losers):
         yield from everywhere(check)
 
 
@@ -77,6 +77,15 @@ def _below_chance(view: DatasetView) -> Iterator[Finding]:
         yield Finding("below_chance", {"models": models}, view.name)
 
 
+def _off_ideal(view: DatasetView) -> Iterator[Finding]:
+    """Such as a calibration slope that is clearly not 1. A miss of the total has a warning of its own."""
+    for metric in view.review.reported:
+        if metric.better == "nearer_ideal" and metric.name != "oe_ratio":
+            for record in view.records(view.featured(4), metric.name):
+                if record.low is not None and record.high is not None and not record.low <= metric.ideal <= record.high:
+                    yield Finding("off_ideal", {"record": record, "metric": metric}, view.name)
+
+
 def _rare_positives(view: DatasetView) -> Iterator[Finding]:
     share = view.positive_share
     if share and share < _RARE and view.review.primary.name in _BLIND_TO_RARITY:
@@ -99,9 +108,10 @@ def _disagreements(view: DatasetView) -> Iterator[Finding]:
             losses = [primary.label]
         if wins and losses:
             yield Finding("trade_off", {"model": model, "wins": wins, "losses": losses}, view.name)
-        elif main.verdict == "inconclusive" and (losses if model == leader else leader == baseline and wins):
+        elif main.verdict == "inconclusive" and (losses or (model != leader and leader == baseline and wins)):
             yield Finding("decided_elsewhere", {"model": model, "wins": wins, "losses": losses}, view.name)
     if leader is not None:
+        others = [metric for metric in others if metric.better != "neither"]
         rivals: dict[str, list[str]] = defaultdict(list)
         for metric in others:
             best = view.ordered_by(metric)[0]

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from jinja2 import Environment
 
 from evalreport.drawing.review import Review
-from evalreport.intervals.distributions import detectable
 from evalreport.messages import from_stored, say, worded
 from evalreport.report.environment import environment
 from evalreport.report.verdict import Finding, verdict_findings
@@ -33,7 +32,6 @@ def word_watch(review: Review, templates: Environment) -> list[str]:
 
 def _word(findings: Iterable[Finding], review: Review, templates: Environment, name: str) -> list[str]:
     templates.filters["label"] = review.label
-    templates.filters["detectable"] = lambda pair: detectable(pair.low, pair.high, review.results.validation.confidence)
     context = {"review": review, "results": review.results}
     # A team's own file may be older than some kinds of finding.
     own, built_in = (templates.get_template(each).make_module(context) for each in (name, f"default/{name}"))

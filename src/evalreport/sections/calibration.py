@@ -6,16 +6,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evalreport.drawing.canvas import HALF, THIRD, Axes, guide, mark, plot, score_axis, stroke, unit_square
+from evalreport.drawing.canvas import HALF, THIRD, Axes, guide, mark, plot, score_axis, stroke, tick, unit_square
 from evalreport.drawing.styles import FAINT, Style
 from evalreport.messages import phrase, say
 from evalreport.metrics.declaration import CLASSIFICATION
 from evalreport.results import Histogram, Record, records_of
-from evalreport.sections.curves.thresholds import without_rows
+from evalreport.sections.calibration_bins import CalibrationBins, calibration_of
+from evalreport.sections.curves.plots import MOST_BANDS
 from evalreport.sections.histograms import even_edges
 from evalreport.sections.section import Section, Subject
 from evalreport.tallies.losses import Calibration
 from evalreport.tallies.ranking import Ranking, Scores
+from evalreport.tallies.rows import without_rows
 
 _BINS = 40
 
@@ -42,6 +44,7 @@ def _compute(subject: Subject) -> Iterator[Record]:
     for model in subject.models_with("ranking") if subject.rows.outline.has_positive else ():
         yield _distribution(subject, model, subject.rows.ranking(Scores(model)))
     for model in subject.models_with("probability"):
+        yield from calibration_of(subject, model)
         bins = Calibration.count(subject.rows, model, None).exact
         predicted, observed = (
             [float(total / rows) if rows else None for total, rows in zip(totals, bins.rows, strict=True)]
@@ -80,6 +83,30 @@ def reliability_diagram(diagrams: Sequence[Reliability], styles: Sequence[Style]
     return axes
 
 
+def calibration_plot(found: Sequence[CalibrationBins], styles: Sequence[Style]) -> Axes:
+    """The axes fit the bins. They are logarithmic where most bins would otherwise crowd into the corner."""
+    axes = unit_square(HALF * 0.92, say("Predicted probability"), say("Observed share"))
+    points = [(np.divide(bins.expected, bins.rows), np.divide(bins.observed, bins.rows)) for bins in found]
+    predicted = np.concatenate([x for x, _ in points])
+    top = min(1.0, 1.05 * max(predicted.max(), *(max(bins.high) for bins in found)))
+    is_log = 0 < np.median(predicted) < top / 8 and top < 0.5
+    bottom = max(predicted.min() / 2, top / 1000) if is_log else -top / 100
+    guide(axes, (bottom, top), (bottom, top))
+    for bins, (x, y), style in zip(found, points, styles, strict=True):
+        x, y = x.clip(min=bottom), y.clip(min=bottom)
+        if len(found) <= MOST_BANDS:
+            axes.vlines(x, np.maximum(bins.low, bottom), bins.high, color=style.colour, linewidth=0.6, alpha=0.6)
+        axes.plot(x, y, linewidth=0.9, **stroke(style))
+        mark(axes, x, y, style, size=4.5)
+    if is_log:
+        axes.set(xscale="log", yscale="log", xlabel=say("{label} (log scale)", label=axes.get_xlabel()))
+        axes.minorticks_off()
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(lambda number, _: f"{number:g}") if is_log else tick(axis, 5)
+    axes.set(xlim=(bottom * (0.85 if is_log else 1), top * 1.01), ylim=(bottom * (0.85 if is_log else 1), top * 1.01))
+    return axes
+
+
 def score_distribution(distribution: ScoreDistribution, style: Style) -> Axes:
     unit, label = score_axis(
         say("Score") if distribution.kind == "score" else say("Probability"), distribution.positives.edges
@@ -102,10 +129,14 @@ SECTION = Section(
     name="calibration",
     title=phrase("Calibration"),
     tasks=CLASSIFICATION,
-    tables={"reliability": Reliability, "score_distributions": ScoreDistribution},
+    tables={"calibration": CalibrationBins, "reliability": Reliability, "score_distributions": ScoreDistribution},
     compute=_compute,
     conclude=None,
     shown=lambda results: records_of(results, Reliability) or records_of(results, ScoreDistribution),
-    figures={"reliability": reliability_diagram, "score_distribution": score_distribution},
+    figures={
+        "calibration": calibration_plot,
+        "reliability": reliability_diagram,
+        "score_distribution": score_distribution,
+    },
     helpers={},
 )

@@ -9,13 +9,15 @@ from evalreport.drawing.styles import F1, PRECISION, RECALL, Style
 from evalreport.messages import phrase, say
 from evalreport.metrics.declaration import ONE_LABEL
 from evalreport.metrics.named import shortest
+from evalreport.metrics.one_class import cost
 from evalreport.results import Notice, OperatingPoint, Record, Stops, records_of
 from evalreport.sections.class_matrix import ClassMatrix, class_matrix, heatmap, with_invalid
-from evalreport.sections.curves.thresholds import file_thresholds, operating_levels, without_rows
+from evalreport.sections.curves.thresholds import file_thresholds, operating_levels
 from evalreport.sections.curves.tracing import drawable
 from evalreport.sections.section import Section, Subject
 from evalreport.tallies.labels import Labels
 from evalreport.tallies.ranking import Ranking, Scores
+from evalreport.tallies.rows import without_rows
 
 
 def _compute(subject: Subject) -> Iterator[Record]:
@@ -29,7 +31,7 @@ def _compute(subject: Subject) -> Iterator[Record]:
 def _best_points(subject: Subject, model: str, r: Ranking) -> Iterator[Record]:
     if not drawable(r):
         return
-    points = list(operating_levels(r, subject.metrics))
+    points = list(operating_levels(r, subject.asked(cost)))
     flags_below = without_rows(subject.rows, model).flags_below
     thresholds = file_thresholds(subject.rows, model, r.thresholds[[level for *_, level in points]])
     for (rule, cost_ratio, level), (exact, shorter) in zip(points, thresholds, strict=True):

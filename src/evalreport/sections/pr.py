@@ -11,6 +11,7 @@ from evalreport.drawing.styles import FAINT, MUTED, Style
 from evalreport.formatting import digits_for_numbers, format_threshold
 from evalreport.messages import phrase, say
 from evalreport.metrics.declaration import CLASSIFICATION
+from evalreport.metrics.one_class import cost
 from evalreport.results import Curve, Record
 from evalreport.sections.curves.averaged import class_curves_of, micro_curves_of
 from evalreport.sections.curves.bands import bands_of
@@ -26,7 +27,7 @@ from evalreport.sections.curves.plots import (
     shade_band,
     trace,
 )
-from evalreport.sections.curves.thresholds import file_thresholds, given_level, operating_levels, without_rows
+from evalreport.sections.curves.thresholds import file_thresholds, given_level, operating_levels
 from evalreport.sections.curves.tracing import (
     POINTS,
     break_even_level,
@@ -38,6 +39,7 @@ from evalreport.sections.curves.tracing import (
 )
 from evalreport.sections.section import Section, Subject
 from evalreport.tallies.ranking import Ranking, Scores
+from evalreport.tallies.rows import without_rows
 
 _MOST_MODELS_WITH_BANDS = 3
 _MOST_MODELS_ALL_PAIRS = 4
@@ -68,7 +70,7 @@ def _no_threshold(subject: Subject, model: str) -> dict[str, None]:
 
 
 def _binary_curve(subject: Subject, model: str, r: Ranking) -> Curve:
-    marked = [level for _, _, level in operating_levels(r, subject.metrics) if level >= 0]
+    marked = [level for _, _, level in operating_levels(r, subject.asked(cost)) if level >= 0]
     given = without_rows(subject.rows, model)
     if (level := given_level(r, given)) is not None:
         marked.append(level)

@@ -11,6 +11,7 @@ from evalreport.inference.estimates import Assessment
 from evalreport.inference.resampling import Resamples
 from evalreport.messages import Message
 from evalreport.metrics import Metric
+from evalreport.metrics.declaration import Declaration
 from evalreport.results import Record, Results
 from evalreport.sample import Codes, Need, Sample
 from evalreport.spec.model import Spec
@@ -35,8 +36,14 @@ class Subject:
     # The models on the primary metric, best first.
     standing: Sequence[str]
     metrics: Sequence[Metric]
+    # Those that gates hold, or that thresholds are tuned for.
+    other_metrics: Sequence[Metric]
     # For bands; None where no interval on fixed predictions applies.
     resamples: Resamples | None
+
+    def asked(self, *declared: Declaration) -> list[Metric]:
+        """The metrics of these kinds that are reported, gated or tuned for."""
+        return [metric for metric in dict.fromkeys([*self.metrics, *self.other_metrics]) if metric.declared in declared]
 
     def models_with(self, need: Need) -> list[str]:
         return [model for model, given in self.gives.items() if need in given]
@@ -44,7 +51,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class Section:
-    """No field has a default, so a new section that leaves one out is a type error."""
+    """A new section that leaves out a field is a type error."""
 
     name: str
     title: Message
@@ -60,6 +67,8 @@ class Section:
     # What its template can `draw` by name, and what else it can call or read.
     figures: Mapping[str, Callable[..., Axes]]
     helpers: Mapping[str, object]
+    # Whether it also computes for a dataset in which no row has a target yet.
+    without_targets: bool = False
 
 
 def unnamed_sample(sample: Sample) -> Codes:

@@ -10,7 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from evalreport.errors import Problem
 from evalreport.label_matching import PLACEHOLDER
-from evalreport.results import Notice
+from evalreport.results import Notice, Role
 from evalreport.spec.document import yaml_typed
 from evalreport.spec.faults import KeyPath
 from evalreport.spec.keys import KeySet, key
@@ -114,6 +114,7 @@ class Dataset(FileOptions, LabelOptions):
     id: ColumnList = key((), "The column or columns that rows are joined on. Without it they pair by position.")
     weight: Column | None = key(None, "The column of row weights. A weight of 2 equals a repeated row.")
     group: Column | None = key(None, "The column that ties dependent rows together: a patient, a user.")
+    role: Annotated[Role, choice(*get_args(Role))] = key("test", "Only test datasets decide the verdict.")
     features: ColumnList | None = key(None, "What estimators train on and clustering indices measure.")
     where: Where = key({}, "Keeps rows by column: a value, a list of values, or {min, max} of numbers or ISO dates.")
     label_separator: Annotated[str, text(verbatim=True)] | None = key(None, "Multilabel: what parts a list's labels.")
@@ -212,9 +213,9 @@ class Missing(KeySet):
 
 
 class Gate(KeySet):
-    metric: MetricName = key(..., "The metric that is held, or `rows` or `dropped_rows`.")
+    metric: MetricName = key(..., "The metric that is held, or `rows`, `dropped_rows` or `labelled_share`.")
     model: Label | None = key(None, "The model that is held. Default: every model.")
-    dataset: Label | None = key(None, "The dataset that it is held on. Default: every dataset.")
+    dataset: Label | None = key(None, "The dataset that it is held on. Default: every test dataset.")
     class_: Label | None = key(None, "Holds this class's own value.", alias="class")
     slices: Flag = key(False, "Holds the rule in every slice too.")
     min: Number | None = key(None, "Rule: the value is at least this.")
@@ -227,6 +228,11 @@ class Gate(KeySet):
     window: Annotated[int, number(1, whole=True)] = key(7, "With `max_drop`: how many runs.")
     min_rows: Count = key(30, "With `slices`: a slice with fewer rows is skipped.")
     min_positives: Count = key(10, "With `slices`, binary: the least rows of the class that the metric rests on.")
+
+
+class Tune(KeySet):
+    metric: MetricName = key(..., "What the threshold is best for: a metric of labels, `bep` or an `x_at_y`.")
+    dataset: Label | None = key(None, "Where it is chosen. Default: the dataset with `role: validation`.")
 
 
 class Report(KeySet):
@@ -265,6 +271,8 @@ class Spec(KeySet):
     metrics: Annotated[tuple[MetricName, ...], Many(distinct=False)] | None = key(
         None, "The metrics to report. The first decides the verdict."
     )
+    tune: Tune | None = key(None, "Binary: chooses a threshold for each model that has none.")
+    reference: Label | None = key(None, "The dataset that `psi` compares with. Default: the one with `role: train`.")
     slices: Annotated[tuple[SliceBy, ...], Entries] = key(
         (), "Each is a dataset's column, a list of columns (their crossing), or {column, edges} for numbers."
     )
@@ -285,6 +293,29 @@ class Spec(KeySet):
     @property
     def baseline_model(self) -> str:
         return self.baseline or next(iter(self.models))
+
+    @property
+    def tuning_dataset(self) -> str | None:
+        return (self.tune.dataset or self._only("validation")) if self.tune else None
+
+    @property
+    def reference_dataset(self) -> str | None:
+        return (self.reference or self._only("train")) if self.asks_for("psi") else None
+
+    def _only(self, role: Role) -> str | None:
+        names = [name for name, dataset in self.datasets.items() if dataset.role == role]
+        return names[0] if len(names) == 1 else None
+
+    def is_tuned(self, model: str) -> bool:
+        own = self.models[model]
+        return self.tune is not None and own.threshold is None and own.predicted is None
+
+    def asks_for(self, *metrics: str) -> bool:
+        """Whether any of these is reported or gated."""
+        return any(name.strip() in metrics for name in (*(self.metrics or ()), *(gate.metric for gate in self.gates)))
+
+    def holds(self, gate: Gate, dataset: str) -> bool:
+        return gate.dataset == dataset if gate.dataset else self.datasets[dataset].role == "test"
 
     def for_dataset(self, model: str, dataset: str) -> Model:
         """The model. One that picks its lines from the dataset's own file reads that file as its own."""

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from evalreport.sample import Mask, Need, Sample, Values, not_none
+from evalreport.sample import Codes, Mask, Need, Sample, Values, not_none
 from evalreport.tallies.rows import Rows
 from evalreport.tallies.table import Counted, Entries, counted
 from evalreport.tallies.units import Units
@@ -47,6 +47,15 @@ def _row_mean(losses: Values) -> Values:
     return losses if losses.ndim == 1 else np.asarray(losses.mean(axis=1))
 
 
+def stated_outcomes(sample: Sample, model: str) -> tuple[Values, Values, Codes | None]:
+    """Each probability whose calibration is judged, whether it came true, and its row if rows have several."""
+    probability, target = not_none(sample.predictions[model].probability), not_none(sample.target)
+    if probability.ndim > target.ndim:
+        probability, target = probability.max(axis=1), probability.argmax(axis=1) == target
+    owners = None if target.ndim == 1 else np.repeat(np.arange(len(target)), target.shape[1])
+    return probability.ravel(), target.ravel().astype(np.float64), owners
+
+
 @dataclass(frozen=True)
 class Calibration:
     """Per bin of probability, on the last axis: the rows, their summed probability, and those that came true."""
@@ -59,15 +68,12 @@ class Calibration:
     @classmethod
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Calibration"]:
         def entries(sample: Sample) -> Iterator[Entries]:
-            probability, target = not_none(sample.predictions[model].probability), not_none(sample.target)
-            if probability.ndim > target.ndim:
-                probability, target = probability.max(axis=1), probability.argmax(axis=1) == target
-            owners = None if target.ndim == 1 else np.repeat(np.arange(len(target)), target.shape[1])
+            probability, outcome, owners = stated_outcomes(sample, model)
             # A bin includes its upper edge, as in scikit-learn's calibration_curve.
-            bins = np.searchsorted(np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS, probability.ravel())
+            bins = np.searchsorted(np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS, probability)
             yield Entries(bins, rows=owners)
-            yield Entries(bins + CALIBRATION_BINS, probability.ravel(), owners)
-            yield Entries(bins + 2 * CALIBRATION_BINS, target.ravel().astype(np.float64), owners)
+            yield Entries(bins + CALIBRATION_BINS, probability, owners)
+            yield Entries(bins + 2 * CALIBRATION_BINS, outcome, owners)
 
         return counted(rows, entries, 3 * CALIBRATION_BINS, units, lambda cells: cls(*np.split(cells, 3, axis=-1)))
 

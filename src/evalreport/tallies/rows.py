@@ -3,11 +3,12 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Protocol, TypeVar
 
 import numpy as np
 
-from evalreport.sample import Mask, Outline, Sample, Values, not_none
+from evalreport.sample import Mask, Outline, Predictions, Sample, Values, each_part, not_none
 from evalreport.tallies.ranking import Ranking, Scores, exact_ranking
 
 Total = TypeVar("Total")
@@ -83,7 +84,7 @@ def where(rows: Rows, keep: Callable[[Sample], Mask]) -> Rows:
 
 
 def in_slice(rows: Rows, slicing: int, value: int) -> Rows:
-    return where(rows, lambda sample: sample.slices[slicing] == value)
+    return rows.map(partial(each_part, change=lambda part: part.take(np.flatnonzero(part.slices[slicing] == value))))
 
 
 def in_split(rows: Rows, split: int) -> Rows:
@@ -109,3 +110,8 @@ def effective_rows(rows: Rows) -> float:
 
     total, squares = rows.reduce(sums)
     return float(total**2 / squares) if squares else 0.0
+
+
+def without_rows(rows: Rows, model: str) -> Predictions:
+    """What a model's predictions say of themselves, such as their threshold."""
+    return rows.reduce(lambda sample: sample.predictions[model].take(np.arange(0)), lambda first, _: first)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from evalreport.sample import Codes, Need, Sample, Values
+from evalreport.sample import Codes, Sample, Values
 from evalreport.tallies.rows import Rows
 from evalreport.tallies.units import Units
 
@@ -39,12 +39,9 @@ class Counted(Generic[Tally]):
 
 
 class Source(Protocol):
-    """A kind of tally that a metric can be declared over."""
+    """What counts a tally: its own class, or an object that holds a parameter."""
 
-    needs: ClassVar[Need]
-
-    @classmethod
-    def count(cls, rows: Rows, model: str, units: Units | None) -> Counted[Any]: ...
+    def count(self, rows: Rows, model: str, units: Units | None) -> Counted[Any]: ...
 
 
 def counted(

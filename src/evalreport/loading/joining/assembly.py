@@ -20,10 +20,12 @@ from evalreport.loading.joining.model_rows import ModelRows, read_model, with_na
 from evalreport.loading.joining.pairs import Pairs
 from evalreport.loading.joining.plan_checks import PlacedPlan, check_against_plan, place_plan
 from evalreport.loading.joining.runs import each_run, run_names
+from evalreport.loading.joining.unlabelled import read_unlabelled
 from evalreport.loading.ledger import Ledger
 from evalreport.loading.plan_file import Plan
 from evalreport.loading.selection import Selection
 from evalreport.loading.truth import Truth, read_truth
+from evalreport.loading.wanted_columns import wants_unlabelled
 from evalreport.messages import phrase
 from evalreport.results import RowAccount
 from evalreport.sample import INVALID, Mask, Outline, Predictions, Sample, not_none
@@ -102,6 +104,7 @@ def assemble(
         evaluated=evaluated,
         left_out=ledger.left_out,
         unmatched={model: count for model, runs in by_model.items() if (count := max(run.unmatched for run in runs))},
+        blank_targets=int(ledger.unlabelled.sum()),
         paired_by=next((way for way in order if way in ways), "same_file"),
     )
     labels = {
@@ -137,13 +140,17 @@ def _read_model(context: _Context, model: str, table: Table | None, plan: Placed
     spec, truth, ledger, findings = context.spec, context.truth, context.ledger, context.findings
     joined = join(spec, context.name, spec.for_dataset(model, context.name), table, truth.selection, findings)
     joined = with_named_splits(spec, joined, truth, ledger, findings)
+    unlabelled = None
+    if wants_unlabelled(spec) and spec.asks_for("psi", "selection_rate") and not spec.models[model].runs:
+        unlabelled = read_unlabelled(spec, model, context.outline, joined, truth, ledger.unlabelled, findings)
     if not (kept := ledger.kept[truth.selection.rows_of(joined.lines)]).all():
         joined = joined.take(kept)
     if spec.validation.split and scheme_of(spec).tests_each_row_once:
         pairing.check_tested_once(joined, truth.selection, findings)
     if plan:
         check_against_plan(plan, model, joined, truth, ledger.kept, findings)
-    return read_model(spec, context.name, model, context.outline, joined, truth, ledger, findings)
+    found = read_model(spec, context.name, model, context.outline, joined, truth, ledger, findings)
+    return replace(found, unlabelled=unlabelled)
 
 
 def _pair(context: _Context, models: Mapping[str, ModelRows], plan: PlacedPlan | None) -> Pairs:
@@ -212,10 +219,11 @@ def _sample(context: _Context, outline: Outline, pairs: Pairs, models: dict[str,
         return own if held[kept].all() else _counted_wrong(own, ~held[kept], sample)
 
     predictions = {}
+    unlabelled = {model: rows.unlabelled for model, rows in models.items() if rows.unlabelled is not None}
     for model in outline.models:
         first, *later = map(aligned, context.run_keys(model))
         predictions[model] = replace(first, later_runs=tuple(later))
-    return replace(sample, predictions=predictions)
+    return replace(sample, predictions=predictions, unlabelled=unlabelled)
 
 
 def _counted_wrong(predictions: Predictions, absent: Mask, sample: Sample) -> Predictions:

@@ -16,7 +16,7 @@ from evalreport.inputs.table import Table
 from evalreport.label_matching import naturally_by_column
 from evalreport.loading.selection import REPEAT_REMEDY, SPLIT_REMEDY, Selection, refuse_repeated
 from evalreport.messages import phrase
-from evalreport.sample import Codes, Mask
+from evalreport.sample import Codes, Keys, Mask
 from evalreport.spec.model import Model, Spec
 
 Pairing = Literal["id", "position", "same_file"]
@@ -31,8 +31,9 @@ class Joined:
     # Its values are in natural order. Fixed predictions have one split, with no name.
     splits: Crossing
     paired_by: Pairing
-    # Lines whose id the dataset does not have.
-    unmatched: int
+    # Lines whose id the dataset does not have, and the hashes of those ids.
+    unmatched: Table
+    unmatched_keys: Keys
 
     def take(self, kept: Mask) -> "Joined":
         at = np.flatnonzero(kept)
@@ -48,7 +49,8 @@ def join(spec: Spec, name: str, model: Model, table: Table | None, selection: Se
     """`table` is None for a model whose columns are in the dataset's own file."""
     paired_by: Pairing = "same_file"
     if table is None:
-        table, lines, unmatched = selection.table, np.arange(len(selection.table), dtype=np.int32), 0
+        table, lines = selection.table, np.arange(len(selection.table), dtype=np.int32)
+        unmatched = table.take(lines[:0]), np.zeros(0, np.uint64)
     else:
         table = own_lines(table, model, findings)
         columns = _id_columns(spec, name, model, table, selection)
@@ -57,7 +59,8 @@ def join(spec: Spec, name: str, model: Model, table: Table | None, selection: Se
             _check_positions(table, selection, findings)
         ids = read_ids(table, columns, findings)
         rows = selection.ids.find(ids)
-        unmatched = _check_unmatched(spec, table, ids, rows, selection, findings)
+        strays = _check_unmatched(spec, table, ids, rows, selection, findings)
+        unmatched = table.take(strays), ids.take(strays).hashes
         if len(matched := np.flatnonzero(rows != ABSENT)) < len(table):
             table, ids, rows = table.take(matched), ids.take(matched), rows[matched]
         lines = _dataset_lines(spec, table, ids, rows, selection, findings)
@@ -69,7 +72,7 @@ def join(spec: Spec, name: str, model: Model, table: Table | None, selection: Se
         shown = selection.ids.take(selection.rows_of(lines))
         refuse_repeated(table, encode(from_numpy(keys))[0], shown, bool(spec.validation.split), remedy, findings)
         raise findings.refusal()
-    return Joined(table.take(order), lines[order], Crossing(splits.codes[order], splits.values), paired_by, unmatched)
+    return Joined(table.take(order), lines[order], Crossing(splits.codes[order], splits.values), paired_by, *unmatched)
 
 
 def own_lines(table: Table, model: Model, findings: Findings) -> Table:
@@ -126,7 +129,9 @@ def _check_positions(table: Table, selection: Selection, findings: Findings) -> 
                 findings.notice("ids_disagree", doubt)
 
 
-def _check_unmatched(spec: Spec, table: Table, ids: Ids, rows: Codes, selection: Selection, findings: Findings) -> int:
+def _check_unmatched(
+    spec: Spec, table: Table, ids: Ids, rows: Codes, selection: Selection, findings: Findings
+) -> Codes:
     unmatched = rows == ABSENT
     if unmatched.any() and len(selection.other_ids):
         unmatched &= selection.other_ids.find(ids) == ABSENT
@@ -143,7 +148,7 @@ def _check_unmatched(spec: Spec, table: Table, ids: Ids, rows: Codes, selection:
             ),
             "To leave out predictions that have no target, set `missing: drop`.",
         )
-    return int(unmatched.sum())
+    return np.flatnonzero(unmatched)
 
 
 def _dataset_lines(spec: Spec, table: Table, ids: Ids, rows: Codes, selection: Selection, findings: Findings) -> Codes:

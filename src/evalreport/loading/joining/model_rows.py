@@ -16,7 +16,7 @@ from evalreport.loading.ledger import Ledger
 from evalreport.loading.truth import Truth
 from evalreport.loading.wanted_columns import prediction_columns
 from evalreport.messages import phrase
-from evalreport.sample import Codes, Mask, Outline, Predictions, not_none
+from evalreport.sample import Codes, Mask, Outline, Predictions, Sample, not_none
 from evalreport.schemes import scheme_of
 from evalreport.spec.model import Dataset, LabelOptions, Model, Spec
 from evalreport.tasks import task_of
@@ -36,6 +36,7 @@ class ModelRows:
     counts: LabelCounts
     paired_by: Pairing
     unmatched: int
+    unlabelled: Sample | None = None
 
 
 def with_named_splits(spec: Spec, joined: Joined, truth: Truth, ledger: Ledger, findings: Findings) -> Joined:
@@ -76,11 +77,20 @@ def read_model(
         )
     reader = OutputReader(spec, with_own_labels(joined.table, columns, dataset, classes), outline, findings)
     target = None if truth.target is None else truth.target[joined.lines]
-    predictions = task_of(spec).reading.predictions(reader, columns, dataset, target)
+    # With no target yet, the classes may be unknown, and no prediction is needed.
+    reading = task_of(spec).reading
+    is_blind = reading.labels is not None and dataset.target is not None and not classes
+    predictions = Predictions() if is_blind else reading.predictions(reader, columns, dataset, target)
     dropped = truth.selection.rows_of(joined.lines[reader.dropped])
     ledger.leave_out(dropped, phrase("have a blank prediction from {model}", model=model), dropped=True)
     return ModelRows(
-        joined.table.name, joined.lines, joined.splits, predictions, reader.counts, joined.paired_by, joined.unmatched
+        joined.table.name,
+        joined.lines,
+        joined.splits,
+        predictions,
+        reader.counts,
+        joined.paired_by,
+        len(joined.unmatched),
     )
 
 

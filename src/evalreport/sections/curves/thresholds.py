@@ -7,20 +7,14 @@ from decimal import ROUND_FLOOR, Context, Decimal
 import numpy as np
 
 from evalreport.metrics.named import Metric
-from evalreport.metrics.one_class import cost
 from evalreport.sample import Predictions, Sample, Values
 from evalreport.sections.curves.tracing import break_even_level
 from evalreport.tallies.ranking import Ranking, Scores
-from evalreport.tallies.rows import Rows
+from evalreport.tallies.rows import Rows, without_rows
 
 _FEWEST_DIGITS = 3
 # A score of no more digits than this is printed as it is.
 _SHORT = 6
-
-
-def without_rows(rows: Rows, model: str) -> Predictions:
-    """What a model's predictions say of themselves, such as their threshold."""
-    return rows.reduce(lambda sample: sample.predictions[model].take(np.arange(0)), lambda first, _: first)
 
 
 def given_level(r: Ranking, given: Predictions) -> int | None:
@@ -31,13 +25,13 @@ def given_level(r: Ranking, given: Predictions) -> int | None:
     return int(np.count_nonzero(flagged)) - 1
 
 
-def operating_levels(r: Ranking, metrics: Sequence[Metric]) -> Iterator[tuple[str, float | None, int]]:
+def operating_levels(r: Ranking, costs: Sequence[Metric]) -> Iterator[tuple[str, float | None, int]]:
     """Each rule, the cost of a miss if it has one, and its best level; -1 where flagging nothing is best."""
     yield "bep", None, break_even_level(r)
     yield "best_f1", None, int((r.tp / (r.flagged + r.positives)).argmax())
     yield "youden", None, int((r.tp * r.negatives - r.fp * r.positives).argmax())
-    for metric in metrics:
-        if metric.declared is cost and metric.number:
+    for metric in costs:
+        if metric.number:
             saving = metric.number * r.tp - r.fp
             yield "cost", metric.number, int(saving.argmax()) if saving.max() >= 0 else -1
 

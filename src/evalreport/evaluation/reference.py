@@ -1,0 +1,45 @@
+"""The reference dataset's bins, which `psi` carries to every dataset."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from evalreport.preflight.metric_choice import gives
+from evalreport.results import Slice
+from evalreport.sample import ReferenceBins, Sample
+from evalreport.spec.model import Spec
+from evalreport.tallies.rows import Rows, in_slice
+from evalreport.tallies.shift import reference_bins
+
+ByModel = Mapping[str, ReferenceBins | None]
+
+
+@dataclass(frozen=True)
+class Reference:
+    dataset: str
+    whole: ByModel
+    # A slice is compared with the same slice there, by its columns and values.
+    slices: Mapping[tuple[tuple[str, str], ...], ByModel]
+
+    def attached(self, dataset: str, rows: Rows, slice_: Slice | None = None) -> Rows:
+        bins, is_reference = (
+            self.slices.get(tuple(slice_.items()), {}) if slice_ else self.whole,
+            dataset == self.dataset,
+        )
+
+        def change(sample: Sample) -> Sample:
+            given = {model: replace(own, reference=bins.get(model)) for model, own in sample.predictions.items()}
+            return replace(sample, predictions=given, outline=replace(sample.outline, is_reference=is_reference))
+
+        return rows.map(change)
+
+
+def reference_of(spec: Spec, name: str, rows: Rows) -> Reference:
+    def bins(part: Rows) -> ByModel:
+        return {model: reference_bins(part, model) for model in spec.models if "values" in gives(spec, model)}
+
+    slices = {
+        tuple(zip(slicing.columns, value, strict=True)): bins(in_slice(rows, index, code))
+        for index, slicing in enumerate(rows.outline.slicings)
+        for code, value in enumerate(slicing.values)
+    }
+    return Reference(name, bins(rows), slices)
