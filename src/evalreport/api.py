@@ -18,7 +18,18 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SpecSource = str | Path | Mapping[str, Any]
-Table = Literal["metrics", "comparisons", "rankings", "gates", "operating_points", "warnings"]
+Table = Literal[
+    "metrics",
+    "comparisons",
+    "rankings",
+    "gates",
+    "operating_points",
+    "warnings",
+    "changes",
+    "gaps",
+    "weak_slices",
+    "examples",
+]
 
 
 class Results(AllResults):
@@ -106,6 +117,7 @@ def evaluate_and_write(
     folder = default_folder(spec) if out is None else Path(out).expanduser()
     chosen = chosen_formats(spec.report.formats if formats is None else formats)
     check_destination(spec, folder, chosen)
+    spec = spec.model_copy(update={"report": spec.report.model_copy(update={"formats": tuple(chosen)})})
     results = _evaluated(spec, folder, allow_code, scheduler, progress)
     history = spec.origin.path(spec.history) if spec.history else None
     return results, write_outputs(results, folder, chosen, history, progress)

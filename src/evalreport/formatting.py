@@ -1,13 +1,15 @@
 """Numbers as text: enough digits to tell the models apart, and no more than their intervals support."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 from typing import Protocol
 
-from evalreport.messages import phrase, say, worded
-from evalreport.results import Comparison
+from evalreport.messages import Message, phrase, say, worded
+from evalreport.results import Comparison, Slice
 
 MISSING = phrase("n/a")
 # Beyond these, fixed notation is mostly zeros.
@@ -164,3 +166,19 @@ def _telling_apart(ordered: list[float], places: int, spare: int) -> int:
         return sum(round(first, tried) == round(second, tried) for first, second in pairwise(ordered))
 
     return min(range(places, places + spare + 1), key=ties)
+
+
+def slice_conditions(values: Slice) -> Message:
+    """`region is north and age is under 30`"""
+
+    def condition(column: str, value: str) -> Message:
+        if band := re.fullmatch(r"\[(\S+), (\S+)\)", value):
+            return phrase("{column} is from {low} to under {high}", column=column, low=band[1], high=band[2])
+        if value.startswith(">= "):
+            return phrase("{column} is at least {value}", column=column, value=value[3:])
+        if value.startswith("< "):
+            return phrase("{column} is under {value}", column=column, value=value[2:])
+        return phrase("{column} is {value}", column=column, value=value)
+
+    parts = (condition(*entry) for entry in values.items())
+    return reduce(lambda items, last: phrase("{items} and {last}", items=items, last=last), parts)

@@ -15,7 +15,7 @@ from evalreport.errors import Refusal
 from evalreport.files import holding, staged
 from evalreport.label_matching import meaning
 from evalreport.messages import phrase
-from evalreport.results import FORMAT, GateRecord, MetricRecord, Notice, Record, Results, Slice
+from evalreport.results import FORMAT, GateRecord, Notice, Record, Results, Slice
 from evalreport.stored import NewerFormat, read_results, read_versioned
 
 _RESULTS, _SUMMARY = "results.json", "summary.json"
@@ -29,6 +29,11 @@ Figures = tuple[float | None, float | None, float | None]
 
 def key_of(dataset: str, model: str, metric: str, class_: str | None = None, slice_: Slice | None = None) -> Key:
     return dataset, model, metric, class_, tuple(sorted(slice_.items())) if slice_ else None
+
+
+def gate_key(gate: GateRecord) -> Key:
+    """A gap's columns stand where a slice would."""
+    return key_of(gate.dataset, gate.model, gate.metric, gate.class_, gate.slice or dict.fromkeys(gate.by or (), ""))
 
 
 def loose_slice(values: Slice | Iterable[tuple[str, str]]) -> frozenset[tuple[str, object]]:
@@ -113,8 +118,9 @@ def _figures(results: Results, *, headline_only: bool) -> dict[Key, Figures]:
     overall = [r for r in results.metrics if r.basis == "overall"]
     # A value that is recorded unasked is absent on other nights, and so would make a false series.
     headline = [r for r in overall if r.class_ is None and r.slice is None and r.metric in results.reported]
-    records: list[MetricRecord | GateRecord] = [*results.gates, *(headline if headline_only else overall)]
-    return {key_of(r.dataset, r.model, r.metric, r.class_, r.slice): (r.value, r.low, r.high) for r in records}
+    records = headline if headline_only else overall
+    gated = {gate_key(gate): (gate.value, gate.low, gate.high) for gate in results.gates}
+    return gated | {key_of(r.dataset, r.model, r.metric, r.class_, r.slice): (r.value, r.low, r.high) for r in records}
 
 
 def keep(folder: Path, results: Results, files: Mapping[str, bytes]) -> Path:

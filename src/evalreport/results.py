@@ -1,4 +1,4 @@
-"""The plain data that results.json holds: all that a report needs, and nothing about single rows."""
+"""The plain data that results.json holds: all that a report needs. Only `examples` names single rows."""
 
 from collections.abc import Callable
 from functools import cache
@@ -14,7 +14,7 @@ Better = Literal["higher", "lower", "nearer_zero", "nearer_ideal", "neither"]
 Role = Literal["train", "validation", "test"]
 Basis = Literal["overall", "split", "pooled", "apparent", "632", "632+", "run"]
 Outcome = Literal["better", "worse", "inconclusive"]
-Rule = Literal["min", "max", "beats", "not_worse_than", "max_drop"]
+Rule = Literal["min", "max", "beats", "not_worse_than", "no_harm", "max_drop"]
 Slice = dict[str, str]
 # Fields of these names hold sentences. results.json has their English, and their codes under `messages`.
 WORDED_FIELDS = ("note", "detail", "message", "label", "meaning", "formula", "reason", "task_label")
@@ -118,6 +118,8 @@ class GateRecord(Record):
     metric: str
     class_: str | None = Field(None, alias="class")
     slice: Slice | None = None
+    # For a gap between groups: the columns of its entry in `fairness`.
+    by: list[str] | None = None
     rule: Rule
     # The gate's place in the spec, from 1, which tells apart two gates on one value.
     position: int = 0
@@ -129,6 +131,19 @@ class GateRecord(Record):
     high: float | None = None
     # The number that `min` or `max` sets.
     limit: float | None = None
+
+
+class Gap(Record):
+    """How far apart a model treats the groups of one entry of `fairness`."""
+
+    dataset: str
+    model: str
+    by: list[str]
+    metric: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    note: str | None = None
 
 
 class Line(Record):
@@ -201,6 +216,16 @@ class OperatingPoint(Record):
     fp: float
     tn: float
     fn: float
+
+
+class WrongRows(Record):
+    """Every row that a model gets wrong. It is held for errors.csv, and never stored."""
+
+    dataset: str
+    model: str
+    shown: tuple[str, ...]
+    # Split, id, actual, predicted and value, then those that are shown.
+    columns: list[list[Any]]
 
 
 class Histogram(Record):
@@ -283,6 +308,10 @@ class SliceSize(Record):
     slice: Slice
     rows: int
     positives: int | None = None
+    # Its entry in the spec's `slices`, from 0. None in a run of release 0.1.
+    entry: int | None = None
+    # What kind of values that entry has. All but "names" have an order.
+    kind: Literal["names", "numbers", "bands", "periods"] = "names"
 
 
 class Relabelling(Record):
@@ -408,9 +437,11 @@ class Results(Record):
     comparisons: list[Comparison]
     rankings: list[Ranking]
     gates: list[GateRecord]
+    gaps: list[Gap] = []
     curves: list[Curve] = []
     operating_points: list[OperatingPoint] = []
     trends: list[Trend] = []
+    wrong_rows: list[WrongRows] = Field([], exclude=True)
     warnings: list[Notice]
     glossary: list[Definition]
     look: Look = Look()

@@ -26,6 +26,12 @@ class Slicing:
 
     columns: tuple[str, ...]
     values: tuple[tuple[str, ...], ...]
+    kind: Literal["names", "numbers", "bands", "periods"] = "names"
+    # An entry of `fairness`. These follow all those of `slices`.
+    is_fairness: bool = False
+
+    def slice(self, code: int) -> dict[str, str]:
+        return dict(zip(self.columns, self.values[code], strict=True))
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,8 @@ class Outline:
     runs: tuple[tuple[str, tuple[str, ...]], ...] = ()
     weighted: bool = False
     grouped: bool = False
+    # Whether the groups are consecutive blocks of time.
+    blocked: bool = False
     # Whether this is the dataset that `psi` compares with.
     is_reference: bool = False
     # The positions of the classes that averages run over; None for all.
@@ -151,6 +159,8 @@ class Sample:
     slices: tuple[Codes, ...] = ()
     # Clustering: rows by features.
     features: Values | None = None
+    # Where single rows are shown or searched: each entry's line in LoadedDataset.cells.
+    lines: Codes | None = None
     # By model, if a metric can use them: its predictions for rows that have no target yet. `take` leaves them out.
     unlabelled: Mapping[str, "Sample"] = field(default_factory=dict)
 
@@ -168,6 +178,7 @@ class Sample:
             split=_take(self.split, rows),
             slices=tuple(codes[rows] for codes in self.slices),
             features=_take(self.features, rows),
+            lines=_take(self.lines, rows),
         )
 
 

@@ -187,3 +187,9 @@ def test_decisions_and_late_targets(workers, tmp_path, truth, given):
     spec = one_model(tmp_path, late, given, metrics=metrics, slices=["region"], missing={"targets": "drop"})
     spec["datasets"]["old"] = spec["datasets"]["d"] | {"role": "train", "where": {"user": {"min": 20}}}
     assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))
+
+
+def test_gaps_changes_and_no_harm(workers, tmp_path, truth, given):
+    spec = one_model(tmp_path, truth, given, fairness=["region"], gates=[{"metric": "f1", "no_harm": "m"}])
+    spec["models"]["strict"] = spec["models"]["m"] | {"threshold": 0.7}
+    assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))

@@ -211,3 +211,12 @@ def test_trend():
 
 def test_every_figure_has_a_test_here():
     assert [name for name in FIGURES if f"test_{name}" not in globals()] == []
+
+
+def test_group_rates():
+    frame = FRAME.assign(g=FRAME.id % 2)
+    rates = [rate for rate in evaluated(frame, ["m"], fairness="g").group_rates if rate.metric == "recall"]
+    points = np.vstack(lines(FIGURES["group_rates"](rates, [STYLE] * 2, "Recall"))[1::2])
+    assert points == pytest.approx(
+        np.array([(metrics.recall_score(g.y, g.m >= 0.5), n + 1) for n, g in frame.groupby("g")])
+    )

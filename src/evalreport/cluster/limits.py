@@ -44,6 +44,8 @@ def _obstacles(spec: Spec) -> Iterator[tuple[KeyPath, str, str]]:
             f"`scheme: {spec.validation.scheme}` on fixed predictions",
             "Name the folds' column in `split`",
         )
+    for key in (key for key in ("examples", "discover") if getattr(spec, key)):
+        yield (key,), f"`{key}`", "Use it on a sample"
     if spec.tune:
         yield ("tune",), "`tune`", "Give each model the `threshold` that a run on one machine finds"
     if spec.validation.plan:

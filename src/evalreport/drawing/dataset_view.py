@@ -27,7 +27,7 @@ def _key(values: Slice | None) -> frozenset[tuple[str, str]]:
     return frozenset((values or {}).items())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DatasetView:
     review: Overview
     summary: DatasetSummary

@@ -5,27 +5,29 @@ import numpy as np
 from evalreport.evaluation.preparation import is_per_split, tested_share
 from evalreport.inference.estimates import Design
 from evalreport.loading.dataset import LoadedDataset
-from evalreport.results import DatasetSummary, Slice, SliceSize
-from evalreport.sample import Codes, Outline, Sample, not_none
+from evalreport.results import DatasetSummary, SliceSize
+from evalreport.sample import Codes, Sample, not_none
 from evalreport.spec.model import Spec
 from evalreport.tallies.rows import Rows, once_each
 
 
 def slice_sizes(rows: Rows) -> list[list[SliceSize]]:
     """For each slicing, the size of each of its slices."""
-    outline = rows.outline
+    has_positive = rows.outline.has_positive
     return [
         [
-            SliceSize(slice=name, rows=count, positives=positives if outline.has_positive else None)
-            for name, count, positives in zip(_slices(outline, index), *_slice_counts(rows, index), strict=True)
+            SliceSize(
+                slice=slicing.slice(code),
+                rows=count,
+                positives=positives if has_positive else None,
+                entry=index,
+                kind=slicing.kind,
+            )
+            for code, (count, positives) in enumerate(zip(*_slice_counts(rows, index), strict=True))
         ]
-        for index in range(len(outline.slicings))
+        for index, slicing in enumerate(rows.outline.slicings)
+        if not slicing.is_fairness
     ]
-
-
-def _slices(outline: Outline, index: int) -> list[Slice]:
-    slicing = outline.slicings[index]
-    return [dict(zip(slicing.columns, value, strict=True)) for value in slicing.values]
 
 
 def _slice_counts(rows: Rows, index: int) -> list[list[int]]:

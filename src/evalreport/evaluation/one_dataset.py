@@ -16,6 +16,7 @@ from evalreport.evaluation.reference import Reference
 from evalreport.evaluation.sanity import sanity_checks
 from evalreport.evaluation.secondary_estimates import secondary_estimates
 from evalreport.gates.checking import Scope, check_gates
+from evalreport.gates.no_harm import HarmTest, judged_for_harm
 from evalreport.gates.thin_slices import vanished_notices, vanished_slices
 from evalreport.history import Entry
 from evalreport.inference.estimates import Assessment, Design, Quantity
@@ -28,7 +29,7 @@ from evalreport.messages import phrase
 from evalreport.metrics.named import Metric
 from evalreport.preflight.metric_choice import gated_metrics, gives, metric_named
 from evalreport.progress import Progress
-from evalreport.results import Comparison, GateRecord, Notice, Record, SliceSize, Verdict
+from evalreport.results import Comparison, Gap, GateRecord, Notice, Record, SliceSize, Verdict
 from evalreport.schemes import scheme_of
 from evalreport.sections import SECTIONS
 from evalreport.sections.section import Subject
@@ -67,14 +68,16 @@ class _Job:
     def assess(self, rows: Rows, quantities: Sequence[Quantity]) -> Assessment:
         return (scheme_of(self.spec).assess if is_per_split(rows) else assess_fixed)(rows, self.design, quantities)
 
-    def gates(self, rows: Rows, size: SliceSize | None, reported: Assessment) -> Iterator[Record]:
+    def gates(
+        self, rows: Rows, size: SliceSize | None, reported: Assessment, gaps: Sequence[Gap] = ()
+    ) -> Iterator[Record]:
         """A gate's quantity is assessed apart from the reported ones, unless it is among them."""
         apart, known = cache(partial(self.assess, rows)), next(iter(reported.estimates.values()))
         account = self.loaded.account
         labelled = account.evaluated / (account.evaluated + account.unlabelled)
         counts = {"rows": reported.rows, "dropped_rows": account.dropped, "labelled_share": labelled}
         scope = Scope(
-            self.name, size, rows, counts, lambda quantity: reported if quantity in known else apart((quantity,))
+            self.name, size, rows, counts, lambda quantity: reported if quantity in known else apart((quantity,)), gaps
         )
         return check_gates(self.spec, scope, self.past)
 
@@ -102,11 +105,12 @@ def evaluate_dataset(
     for size in vanished_slices(spec, name, summary.slices, past[-1:]):
         no_rows = where(rows, lambda sample: np.zeros(len(sample), bool))
         found += job.gates(no_rows, size, job.assess(no_rows, []))
+    found += judged_for_harm([r for r in found if isinstance(r, HarmTest)], job.design.confidence)
     named = {metric.name: metric for each in metrics for metric in (each, each.bare)}
     comparisons = with_verdicts([r for r in found if isinstance(r, Comparison)], named, job.design.confidence)
     return [
         summary,
-        *(record for record in found if not isinstance(record, Comparison | GateRecord | Notice)),
+        *(record for record in found if not isinstance(record, Comparison | GateRecord | HarmTest | Notice)),
         *comparisons,
         *sorted((record for record in found if isinstance(record, GateRecord)), key=lambda gate: gate.position),
         *loaded.files,
@@ -175,8 +179,12 @@ def _overall(job: _Job, split_rows: Rows | None) -> list[Record]:
         metrics=job.metrics,
         other_metrics=[*gated_metrics(spec), *([metric_named(spec, spec.tune.metric)] if spec.tune else [])],
         resamples=None if is_per_split(rows) else design.resamples,
+        design=design,
+        cells=job.loaded.cells,
     )
     sections = (each for each in SECTIONS.values() if each.tasks is None or spec.task in each.tasks)
+    wanted = [section for section in sections if overall.rows or section.without_targets]
+    computed = [record for section in wanted if section.compute for record in section.compute(subject)]
     verdict = Verdict(dataset=job.name, metric=primary.metric.name, leader=leader, runner_up=runner_up)
     return [
         *([verdict] if spec.datasets[job.name].role == "test" else []),
@@ -184,13 +192,8 @@ def _overall(job: _Job, split_rows: Rows | None) -> list[Record]:
         *_invalid_rates(job),
         *secondary_estimates(place, overall, design, headline, split_rows, job.loaded.apparent),
         *comparisons,
-        *(
-            record
-            for section in sections
-            if section.compute and (overall.rows or section.without_targets)
-            for record in section.compute(subject)
-        ),
-        *job.gates(rows, None, overall),
+        *computed,
+        *job.gates(rows, None, overall, [record for record in computed if isinstance(record, Gap)]),
     ]
 
 

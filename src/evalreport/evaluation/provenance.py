@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from evalreport.metrics import Metric
-from evalreport.metrics.catalog import ROW_COUNTS
+from evalreport.metrics.catalog import GAPS, ROW_COUNTS
 from evalreport.preflight.metric_choice import gated_metrics
 from evalreport.results import Definition, InputFile, Provenance
 from evalreport.spec.model import Spec
@@ -39,4 +39,4 @@ def _portable(spec: Spec, file: InputFile) -> InputFile:
 def glossary(spec: Spec, metrics: Sequence[Metric]) -> list[Definition]:
     named = dict.fromkeys([*metrics, *(metric.bare for metric in metrics), *gated_metrics(spec)])
     counts = [count for name, count in ROW_COUNTS.items() if any(gate.metric == name for gate in spec.gates)]
-    return [*(metric.definition() for metric in named), *counts]
+    return [*(metric.definition() for metric in named), *counts, *(GAPS.values() if spec.fairness else ())]

@@ -38,8 +38,9 @@ def reference_of(spec: Spec, name: str, rows: Rows) -> Reference:
         return {model: reference_bins(part, model) for model in spec.models if "values" in gives(spec, model)}
 
     slices = {
-        tuple(zip(slicing.columns, value, strict=True)): bins(in_slice(rows, index, code))
+        tuple(slicing.slice(code).items()): bins(in_slice(rows, index, code))
         for index, slicing in enumerate(rows.outline.slicings)
-        for code, value in enumerate(slicing.values)
+        for code in range(len(slicing.values))
+        if not slicing.is_fairness
     }
     return Reference(name, bins(rows), slices)

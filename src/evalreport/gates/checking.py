@@ -6,15 +6,16 @@ from typing import cast, get_args
 
 from evalreport.errors import nearest
 from evalreport.gates import rules
+from evalreport.gates.no_harm import HarmTest
 from evalreport.gates.thin_slices import too_small
-from evalreport.history import Entry, key_of, recent_values
+from evalreport.history import Entry, gate_key, recent_values
 from evalreport.inference.estimates import Assessment, Quantity
 from evalreport.intervals.evidence import Estimate
 from evalreport.label_matching import Matcher
-from evalreport.messages import Message, phrase
-from evalreport.metrics.catalog import ROW_COUNTS
+from evalreport.messages import Message, phrase, series
+from evalreport.metrics.catalog import FOR_GATES_ONLY
 from evalreport.preflight.metric_choice import gate_metric
-from evalreport.results import GateRecord, Notice, Record, Rule, SliceSize
+from evalreport.results import Definition, Gap, GateRecord, Notice, Record, Rule, SliceSize
 from evalreport.sample import INVALID
 from evalreport.spec.model import Spec
 from evalreport.tallies.rows import Rows
@@ -30,6 +31,7 @@ class Scope:
     # The values of ROW_COUNTS.
     counts: dict[str, float]
     assess: Callable[[Quantity], Assessment]
+    gaps: Sequence[Gap] = ()
 
 
 def check_gates(spec: Spec, scope: Scope, past: Sequence[Entry]) -> Iterator[Record]:
@@ -37,64 +39,78 @@ def check_gates(spec: Spec, scope: Scope, past: Sequence[Entry]) -> Iterator[Rec
     for index, gate in enumerate(spec.gates):
         if spec.holds(gate, scope.dataset) and (gate.slices or scope.slice is None):
             for model in [gate.model] if gate.model else spec.models:
-                if model != (gate.beats or gate.not_worse_than):
+                if model != gate.rival:
                     yield from _check(spec, index, model, scope, past)
 
 
 def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entry]) -> Iterator[Record]:
     gate, metric, confidence = spec.gates[index], gate_metric(spec, index), spec.validation.confidence
-    rule: Rule = next(rule for rule in get_args(Rule) if getattr(gate, rule) is not None)
-    name, slice_ = metric.name if metric else gate.metric, scope.slice.slice if scope.slice else None
+    defined = metric.definition() if metric else FOR_GATES_ONLY[gate.metric]
     classes = scope.rows.outline.classes
     position = None if gate.class_ is None else Matcher(classes)(gate.class_)
     class_ = gate.class_ if position is None or position == INVALID else classes[position]
     quantity = Quantity(metric, position) if metric else None
-    if class_ is not None and position == INVALID:
-        found = Estimate(None, note=_no_such_class(class_, classes))
-    elif quantity is None:
-        found = Estimate(scope.counts[name], scope.counts[name], scope.counts[name])
-    else:
-        found = scope.assess(quantity).estimates[model][quantity]
+    for by, label, found in _held(scope, model, defined, quantity, class_):
+        record = GateRecord(
+            dataset=scope.dataset,
+            model=model,
+            metric=defined.name,
+            class_=class_,
+            slice=scope.slice.slice if scope.slice else None,
+            by=by,
+            rule=next(rule for rule in get_args(Rule) if getattr(gate, rule) is not None),
+            position=index + 1,
+            passed=None,
+            detail="",
+            value=found.value,
+            low=found.low,
+            high=found.high,
+            limit=gate.max if gate.min is None else gate.min,
+        )
+        if metric and scope.slice and (shortfall := too_small(gate, metric, model, scope.slice, scope.rows)):
+            judgement: rules.Judgement = None, phrase("Skipped: {reason}.", reason=shortfall)
+        elif found.value is None:
+            judgement = rules.unevaluated(phrase("{metric} is undefined", metric=label), found.note)
+        elif quantity and gate.rival:
+            difference = scope.assess(quantity).compare(quantity, model, gate.rival)
+            if gate.no_harm and difference.p_value is not None:
+                yield HarmTest.model_construct(record=record, metric=metric, rival=gate.no_harm, difference=difference)
+                continue
+            rows, has_runs = int(scope.counts["rows"]), any(map(scope.rows.outline.runs_of, (model, gate.rival)))
+            judgement = rules.against_rival(gate, quantity.metric, gate.rival, difference, confidence, rows, has_runs)
+        elif gate.max_drop is None:
+            judgement = rules.against_limit(gate, label, found, confidence)
+        elif earlier := recent_values(past, gate_key(record), gate.window):
+            judgement = rules.against_history(gate, defined, label, found, earlier)
+        elif past:
+            judgement = None, phrase("Skipped: no kept run has a value of {metric} to compare with.", metric=label)
+            yield _without_history(scope, model, defined.name)
+        else:
+            judgement = True, phrase("There is no history of {metric} to compare with yet.", metric=label)
+        yield record.model_copy(update={"passed": judgement[0], "detail": judgement[1]})
 
-    defined = metric.definition() if metric else ROW_COUNTS[name]
-    label = (
-        phrase("number of {rows}", rows=defined.label)
-        if name.endswith("rows") and not metric
-        else cast(Message, defined.label)
-    )
-    rival = gate.beats or gate.not_worse_than
-    if metric and scope.slice and (shortfall := too_small(gate, metric, model, scope.slice, scope.rows)):
-        judgement: rules.Judgement = None, phrase("Skipped: {reason}.", reason=shortfall)
-    elif found.value is None:
-        judgement = rules.unevaluated(phrase("{metric} is undefined", metric=label), found.note)
-    elif quantity and rival:
-        difference = scope.assess(quantity).compare(quantity, model, rival)
-        rows, has_runs = int(scope.counts["rows"]), any(map(scope.rows.outline.runs_of, (model, rival)))
-        judgement = rules.against_rival(gate, quantity.metric, rival, difference, confidence, rows, has_runs)
-    elif rule != "max_drop":
-        judgement = rules.against_limit(gate, label, found, confidence)
-    elif earlier := recent_values(past, key_of(scope.dataset, model, name, class_, slice_), gate.window):
-        judgement = rules.against_history(gate, defined, label, found, earlier)
-    elif past:
-        judgement = None, phrase("Skipped: no kept run has a value of {metric} to compare with.", metric=label)
-        yield _without_history(scope, model, name)
+
+def _held(
+    scope: Scope, model: str, defined: Definition, quantity: Quantity | None, class_: str | None
+) -> Iterator[tuple[list[str] | None, Message, Estimate]]:
+    """Each value that a gate holds, with the columns that it compares by, if any, and its name in a sentence."""
+    label = cast(Message, defined.label)
+    if quantity and quantity.class_ == INVALID:
+        yield None, label, Estimate(None, note=_no_such_class(class_ or "", scope.rows.outline.classes))
+    elif quantity:
+        yield None, label, scope.assess(quantity).estimates[model][quantity]
+    elif defined.name in scope.counts:
+        count = scope.counts[defined.name]
+        yield (
+            None,
+            label if defined.bounds[1] else phrase("number of {rows}", rows=label),
+            Estimate(count, count, count),
+        )
     else:
-        judgement = True, phrase("There is no history of {metric} to compare with yet.", metric=label)
-    yield GateRecord(
-        dataset=scope.dataset,
-        model=model,
-        metric=name,
-        class_=class_,
-        slice=slice_,
-        rule=rule,
-        position=index + 1,
-        passed=judgement[0],
-        detail=judgement[1],
-        value=found.value,
-        low=found.low,
-        high=found.high,
-        limit=gate.max if gate.min is None else gate.min,
-    )
+        for gap in scope.gaps:
+            if (gap.model, gap.metric) == (model, defined.name):
+                found = Estimate(gap.value, gap.low, gap.high, note=cast(Message | None, gap.note))
+                yield gap.by, phrase("{metric} by {columns}", metric=label, columns=series(gap.by, 4)), found
 
 
 def _no_such_class(name: str, classes: Sequence[str]) -> Message:

@@ -41,7 +41,7 @@ def against_limit(gate: Gate, label: Message, found: Estimate, confidence: float
 def against_rival(
     gate: Gate, metric: Metric, rival: str, found: Difference, confidence: float, rows: int, has_runs: bool
 ) -> Judgement:
-    if gate.beats:
+    if gate.not_worse_than is None:
         if found.value is None or found.p_value is None:
             return unevaluated(phrase("there is no test against {rival}", rival=rival), found.note)
         passed = outcome(metric, found.value, found.p_value, confidence) == "better"
@@ -84,6 +84,18 @@ def against_rival(
     )
     return passed, need.given(
         facts=sentence, times=f"{float(f'{times:.2g}'):,g}", rows=int(float(f"{times * rows:.2g}"))
+    )
+
+
+def against_harm(metric: Metric, rival: str, difference: float, p_adjusted: float, confidence: float) -> Judgement:
+    passed = outcome(metric, difference, p_adjusted, confidence) != "worse"
+    sentence = (
+        phrase("The {metric} is not significantly worse than that of {rival} ({gap}, adjusted p = {p}).")
+        if passed
+        else phrase("The {metric} is significantly worse than that of {rival} ({gap}, adjusted p = {p}).")
+    )
+    return passed, sentence.given(
+        metric=metric.label, rival=rival, gap=_plain(difference, sign="+"), p=f"{p_adjusted:.2g}"
     )
 
 

@@ -32,7 +32,7 @@ class FixedAssessment:
     @cached_property
     def estimates(self) -> Mapping[str, Mapping[Quantity, Estimate]]:
         return {
-            model: {quantity: self._estimate(quantity, model) for quantity in found}
+            model: {quantity: self.estimate(quantity, model) for quantity in found}
             for model, found in self.measured.items()
         }
 
@@ -63,7 +63,7 @@ class FixedAssessment:
             number=metric.number,
         )
 
-    def _estimate(self, quantity: Quantity, model: str) -> Estimate:
+    def estimate(self, quantity: Quantity, model: str) -> Estimate:
         metric, one = quantity.metric, self.measured[model][quantity]
         if one.value is None:
             return Estimate(None, note=one.note)

@@ -16,6 +16,7 @@ from evalreport.errors import Refusal
 from evalreport.inputs.columns.text import read_labels
 from evalreport.inputs.findings import Findings
 from evalreport.inputs.table import Table
+from evalreport.loading.cells import DatasetCells
 from evalreport.loading.joining.assembly import Assembled, Tables, assemble
 from evalreport.loading.joining.matching import own_lines
 from evalreport.loading.joining.model_rows import with_own_labels
@@ -49,6 +50,7 @@ class LoadedDataset:
     population: int
     # The plan's mean test rows over its mean training rows.
     test_train_ratio: float | None
+    cells: DatasetCells | None = None
 
     @property
     def sample(self) -> Sample:
@@ -89,6 +91,7 @@ def finish_loading(
         notices=tuple(dict.fromkeys(findings.notices)),
         population=assembled.population,
         test_train_ratio=plan.test_train_ratio if plan else None,
+        cells=assembled.cells,
     )
 
 

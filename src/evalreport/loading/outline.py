@@ -54,7 +54,7 @@ def survey(spec: Spec, name: str, table: Table, findings: Findings) -> Survey:
     labels = read(spec, table, dataset, findings) if read and isinstance(dataset.target, str) else None
     targets = Counter(labels.counts() if labels else {})
     del targets[""]
-    slices = tuple(frozenset(read_slices(table, by, findings).values) for by in spec.slices)
+    slices = tuple(frozenset(read_slices(table, by, findings).values) for by in spec.slicings)
     return Survey(table.name, targets, slices, _has_separator(table, dataset))
 
 

@@ -51,7 +51,7 @@ class DatasetRows:
 
 def read_dataset(spec: Spec, name: str, with_features: bool = True) -> DatasetRows:
     dataset, findings = spec.datasets[name], Findings(name)
-    alone = spec.model_copy(update={"slices": (), "models": {}})
+    alone = spec.model_copy(update={"slices": (), "fairness": (), "discover": (), "examples": None, "models": {}})
     wanted = wanted_of_dataset(alone, name)
     if with_features:
         predicted = [

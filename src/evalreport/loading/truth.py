@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from evalreport.inputs.arrays import is_identity
@@ -32,6 +33,7 @@ class Truth:
     groups: Ids | None
     slices: tuple[Codes, ...]
     features: Values | None
+    keeps_lines: bool
 
     def sample(
         self, outline: Outline, lines: Codes, predictions: Mapping[str, Predictions], split: Codes | None = None
@@ -46,6 +48,7 @@ class Truth:
             weight=self.weight,
             slices=self.slices if outline.slicings else (),
             features=self.features,
+            lines=np.arange(len(self.selection.table), dtype=np.int32) if self.keeps_lines else None,
         )
         taken = every_line if is_identity(lines, len(every_line)) else every_line.take(lines)
         return replace(taken, predictions=predictions, split=split)
@@ -84,6 +87,6 @@ def read_truth(
         blanks(blank, dataset.features, phrase("have a blank feature"))
     slices = [
         read_slices(table, by, findings).codes_in(cut.values)
-        for by, cut in zip(spec.slices, outline.slicings, strict=False)
+        for by, cut in zip(spec.slicings, outline.slicings, strict=False)
     ]
-    return Truth(selection, target, weight, groups, tuple(slices), features)
+    return Truth(selection, target, weight, groups, tuple(slices), features, bool(spec.examples or spec.discover))

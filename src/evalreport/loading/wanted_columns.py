@@ -55,7 +55,8 @@ def wanted_of_dataset(spec: Spec, name: str) -> Wanted:
         *dataset.id,
         *row_columns(spec, dataset),
         *dataset.where,
-        *(column for by in spec.slices for column in by.columns),
+        *(column for by in spec.slicings for column in by.columns),
+        *spec.looked_at,
         *(column for model in inside for column in named_columns(model)),
         *(spec.validation.split if inside else ()),
     )

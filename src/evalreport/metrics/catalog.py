@@ -53,6 +53,26 @@ ROW_COUNTS["labelled_share"] = Definition(
     bounds=(0, 1),
 )
 
+GAPS = {
+    "selection_ratio": Definition(
+        name="selection_ratio",
+        label=phrase("selection ratio"),
+        meaning=phrase("How alike the groups are in the share of their rows that is flagged."),
+        formula=phrase("lowest selection rate / highest"),
+        better="higher",
+        bounds=(0, 1),
+    ),
+    "equalized_odds_gap": Definition(
+        name="equalized_odds_gap",
+        label=phrase("equalized odds gap"),
+        meaning=phrase("How far apart the groups are in the errors made on them."),
+        formula=phrase("the greater of the groups' range of recall and range of FPR"),
+        better="lower",
+        bounds=(0, 1),
+    ),
+}
+FOR_GATES_ONLY = ROW_COUNTS | GAPS
+
 _BY_NAME = {name: declared for declared in DECLARATIONS for name in (declared.name, *declared.aliases)}
 _SYNTAX = re.compile(rf"(\w+?)(?:_({'|'.join(get_args(Average))}))?\s*(?:\((.*)\))?")
 # Other tools' names, which spelling alone would not lead to ours.
@@ -145,6 +165,8 @@ def _suggestion(text: str, task: TaskMetrics) -> str:
     plain = re.sub(r"_score$", "", re.sub(r"[\s-]+", "_", text.strip().casefold()))
     if plain in _KNOWN_AS:
         return f"Did you mean {_KNOWN_AS[plain]!r}?"
+    if plain in FOR_GATES_ONLY:
+        return "Only gates take it." + " `fairness` reports it." * (plain in GAPS)
     if plain in _NOT_BUILT_IN:
         return "It is not built in. `evalreport metrics` lists those that are."
     names = [name for metric in every_metric(task) for name in (metric.bare.name, metric.name)]

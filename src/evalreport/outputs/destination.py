@@ -21,6 +21,11 @@ def check_destination(spec: Spec, folder: Path, formats: Iterable[Format]) -> No
         if written and "://" in written:
             remedy = "Name a local folder, and copy it elsewhere afterwards."
             raise Refusal(spec.origin.problem((key, "out"), "Outputs can't be written to a URL.", remedy))
+    if "errors" in formats and spec.examples is None:
+        remedy = "Add `examples: {show: [COLUMN]}` to the spec, which allows that."
+        raise Refusal(
+            spec.origin.problem(("report", "formats"), "The format `errors` would write single rows.", remedy)
+        )
     check_folder(folder, ())
     outputs = [folder / OUTPUTS[name].name for name in formats]
     for written in _inputs(spec):

@@ -37,6 +37,7 @@ OUTPUTS: Mapping[Format, Output] = {
     "csv": Output("metrics.csv", rb"\A.{0,3}dataset,model,metric,class,slice,basis"),
     "md": Output("summary.md", rb"evalreport"),
     "junit": Output("junit.xml", rb'<testsuites name="evalreport"'),
+    "errors": Output("errors.csv", rb"\A.{0,3}dataset,model,split,id,actual,predicted"),
 }
 RESULTS = OUTPUTS["json"].name
 

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evalreport.errors import Failure
+from evalreport.errors import Failure, Problem, Refusal
 from evalreport.outputs.destination import check_folder
 from evalreport.outputs.folder import publish
 from evalreport.outputs.formats import OUTPUTS, RESULTS, chosen_formats
 from evalreport.outputs.history_index import keep_and_list
 from evalreport.progress import Progress
-from evalreport.report.exports import junit_xml, metrics_csv, summary_md
+from evalreport.report.exports import errors_csv, junit_xml, metrics_csv, summary_md
 from evalreport.results import Results
 from evalreport.sections import AllResults
 from evalreport.spec.model import Format, Report
@@ -50,6 +50,10 @@ def redraw(source: Path, folder: Path | None, formats: str | None, progress: Pro
     # Beside a file of another name there may be another run's results.json.
     folder = folder or (source.parent if source.name == RESULTS else Path("reports", source.stem))
     chosen = chosen_formats(Report().formats if formats is None else formats)
+    if "errors" in chosen:
+        raise Refusal(
+            Problem("errors.csv needs the rows, which results.json lacks.", "Write it with `evalreport run`.")
+        )
     check_folder(folder, chosen)
     results, written = read_results(source, AllResults), Written()
     _publish(folder, _drawn(results, source.read_bytes(), chosen, written, progress), written)
@@ -65,7 +69,7 @@ def _drawn(
     results: Results, stored: bytes, formats: Collection[Format], written: Written, progress: Progress
 ) -> dict[str, bytes]:
     contents: dict[str, bytes] = {"json": stored}
-    for name, export in (("csv", metrics_csv), ("md", summary_md), ("junit", junit_xml)):
+    for name, export in (("csv", metrics_csv), ("md", summary_md), ("junit", junit_xml), ("errors", errors_csv)):
         if name in formats:
             contents[name] = export(results).encode()
     if "html" in formats or "pdf" in formats:

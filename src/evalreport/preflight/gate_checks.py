@@ -23,7 +23,7 @@ _COMPANIONS = (
 def check_gate(spec: Spec, gate: Gate, at: KeyPath) -> Iterator[Fault]:
     yield from misfits(spec, gate, at)
     yield from unknown_name(gate.dataset, spec.datasets, (*at, "dataset"), "dataset")
-    for key in ("model", "beats", "not_worse_than"):
+    for key in ("model", "beats", "not_worse_than", "no_harm"):
         yield from unknown_name(getattr(gate, key), spec.models, (*at, key), "model")
 
     given = {key for key in gate.model_fields_set if getattr(gate, key) is not False}
@@ -37,7 +37,7 @@ def check_gate(spec: Spec, gate: Gate, at: KeyPath) -> Iterator[Fault]:
             message = f"{named(at)} has `{key}` without `{'` or `'.join(companions)}`."
             yield Fault((*at, key), message, f"Add that, or remove `{key}`.")
 
-    rival = gate.beats or gate.not_worse_than
+    rival = gate.rival
     if rival and set([gate.model] if gate.model else spec.models) == {rival}:
         yield Fault(at, f"{named(at)} compares {rival!r} with itself alone.", "Hold another model against it.")
     if gate.slices and not spec.slices:

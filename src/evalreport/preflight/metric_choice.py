@@ -3,7 +3,7 @@
 from evalreport.errors import Problem, Refusal
 from evalreport.messages import Message, phrase
 from evalreport.metrics import Metric, UnusableMetric, resolve
-from evalreport.metrics.catalog import ROW_COUNTS
+from evalreport.metrics.catalog import FOR_GATES_ONLY, GAPS
 from evalreport.sample import Need
 from evalreport.spec.faults import KeyPath
 from evalreport.spec.model import Dataset, Gate, Spec
@@ -34,9 +34,9 @@ def choose_metrics(spec: Spec) -> list[Metric]:
 
 
 def gate_metric(spec: Spec, index: int) -> Metric | None:
-    """A gate's metric; None if it holds one of ROW_COUNTS."""
+    """A gate's metric; None if it holds a count or a gap."""
     gate = spec.gates[index]
-    return None if gate.metric in ROW_COUNTS else metric_named(spec, gate.metric, for_class=gate.class_ is not None)
+    return None if gate.metric in FOR_GATES_ONLY else metric_named(spec, gate.metric, for_class=gate.class_ is not None)
 
 
 def check_metrics(spec: Spec) -> list[Problem]:
@@ -51,6 +51,8 @@ def check_metrics(spec: Spec) -> list[Problem]:
             if metric := gate_metric(spec, index):
                 _require_columns(spec, metric)
                 _check_direction(gate, metric)
+            elif gate.metric in GAPS:
+                _check_gap_gate(spec, gate)
             else:
                 _check_row_gate(gate)
         except UnusableMetric as fault:
@@ -131,8 +133,17 @@ def _check_tunable(metric: Metric) -> None:
         raise UnusableMetric(f"{metric.name} does not choose a threshold.", remedy)
 
 
+def _check_gap_gate(spec: Spec, gate: Gate) -> None:
+    if not spec.fairness:
+        raise UnusableMetric(f"{gate.metric} compares groups, and the spec names none.", "Add `fairness: [COLUMN]`.")
+    if gate.rival or gate.slices or gate.class_ is not None:
+        raise UnusableMetric(
+            f"{gate.metric} is one model's, on a whole dataset.", "Gate it with `min`, `max` or `max_drop`."
+        )
+
+
 def _check_row_gate(gate: Gate) -> None:
-    if gate.beats or gate.not_worse_than or gate.class_ is not None or gate.bound:
+    if gate.rival or gate.class_ is not None or gate.bound:
         raise UnusableMetric(
             f"{gate.metric} is an exact count that all models and classes share.",
             "Gate it with `min`, `max` or `max_drop` alone.",

@@ -1,7 +1,7 @@
 """Faults between a spec's keys: those that don't fit the task, or each other."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from evalreport.messages import phrase
@@ -9,10 +9,11 @@ from evalreport.preflight.decision_checks import check_decisions
 from evalreport.preflight.file_checks import check_reading
 from evalreport.preflight.fit import misfits, unknown_name, unused
 from evalreport.preflight.gate_checks import check_gate
+from evalreport.preflight.metric_choice import gives
 from evalreport.preflight.model_checks import check_model
 from evalreport.schemes import SCHEMES, scheme_of
 from evalreport.spec.faults import Fault, KeyPath, named
-from evalreport.spec.model import Dataset, Spec
+from evalreport.spec.model import Dataset, SliceBy, Spec
 from evalreport.tasks import task_of
 
 
@@ -24,7 +25,14 @@ def cross_check(spec: Spec) -> Iterator[Fault]:
         message = f"`missing.predictions` is 'wrong', but a {spec.task} task has no wrong labels."
         yield Fault(("missing", "predictions"), message, "Use refuse or drop.")
     yield from _check_validation(spec)
-    yield from _check_slices(spec)
+    yield from _check_slices("slices", spec.slices)
+    yield from _check_slices("fairness", spec.fairness)
+    if spec.fairness and not any("labels" in gives(spec, model) for model in spec.models):
+        yield Fault(
+            ("fairness",), "`fairness` compares labels, and no model gives any.", "Set a `threshold`, or `tune`."
+        )
+    if len({by.columns for by in spec.fairness}) < len(spec.fairness):
+        yield Fault(("fairness",), "`fairness` lists the same column twice.", "Keep one entry for it.")
     yield from check_decisions(spec)
     for name, dataset in spec.datasets.items():
         yield from _check_dataset(spec, dataset, ("datasets", name))
@@ -77,15 +85,15 @@ def _check_validation(spec: Spec) -> Iterator[Fault]:
             yield unused(("validation", key), message)
 
 
-def _check_slices(spec: Spec) -> Iterator[Fault]:
+def _check_slices(key: str, entries: Sequence[SliceBy]) -> Iterator[Fault]:
     seen: set[object] = set()
-    for index, by in enumerate(spec.slices):
-        at = ("slices", index)
+    for index, by in enumerate(entries):
+        at = (key, index)
         if by.edges and len(by.columns) > 1:
             yield Fault((*at, "column"), f"{named(at)} cuts several columns.", "Name one.")
         if list(by.edges) != sorted(by.edges):
             yield Fault((*at, "edges"), f"The edges of {by.columns[0]!r} don't rise.", "List them from low to high.")
         bands = {(frozenset(by.columns), band) for band in pairwise((-math.inf, *by.edges, math.inf))}
         if bands & seen:
-            yield Fault(at, f"`slices` holds a slice of {' and '.join(map(repr, by.columns))} twice.", "Remove one.")
+            yield Fault(at, f"`{key}` holds a slice of {' and '.join(map(repr, by.columns))} twice.", "Remove one.")
         seen |= bands

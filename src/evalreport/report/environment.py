@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import reduce
 from typing import Any
 
 from jinja2 import (
@@ -21,7 +20,7 @@ from pydantic import BaseModel
 
 from evalreport import formatting
 from evalreport.messages import Message, commas, plural, say, series, slice_name, worded
-from evalreport.results import DIRECTIONS, Definition, Slice
+from evalreport.results import DIRECTIONS, Definition
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -63,7 +62,7 @@ def environment(overrides: Mapping[str, str] | None = None) -> Sandbox:
         counted=counted,
         listed=listed,
         commas=lambda items: worded(commas(items)),
-        conditions=conditions,
+        conditions=lambda values: worded(formatting.slice_conditions(values)),
         compared=compared_label,
         direction=direction,
         heading=heading,
@@ -107,12 +106,6 @@ def listed(items: Iterable[str], limit: int = 6) -> str:
     """`a, b and c`, or the first few and how many more."""
     names = list(items)
     return worded(series(names, limit + (len(names) == limit + 1)))
-
-
-def conditions(values: Slice) -> str:
-    """`region is north and tier is 2`"""
-    parts = (say("{column} is {value}", column=column, value=value) for column, value in values.items())
-    return reduce(lambda items, last: say("{items} and {last}", items=items, last=last), parts)
 
 
 def compared_label(metric: Definition) -> str:

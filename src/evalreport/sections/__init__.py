@@ -9,7 +9,11 @@ from evalreport.sections import (
     calibration,
     classes,
     clustering,
+    comparison,
     decisions,
+    discovery,
+    examples,
+    fairness,
     gains,
     payoff,
     pr,
@@ -21,14 +25,14 @@ from evalreport.sections import (
     trend,
     validation,
 )
-from evalreport.sections.text_sections import COMPARISON, GATES, METHODS
+from evalreport.sections.text_sections import GATES, METHODS
 
 # In the report's order.
 SECTIONS = {
     section.name: section
     for section in (
         GATES,
-        COMPARISON,
+        comparison.SECTION,
         roles.SECTION,
         pr.SECTION,
         roc.SECTION,
@@ -42,6 +46,9 @@ SECTIONS = {
         shift.SECTION,
         validation.SECTION,
         slices.SECTION,
+        discovery.SECTION,
+        fairness.SECTION,
+        examples.SECTION,
         trend.SECTION,
         METHODS,
     )

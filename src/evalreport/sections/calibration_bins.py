@@ -72,7 +72,7 @@ def calibration_of(subject: Subject, model: str) -> Iterator[Record]:
         p_value=two_sided_p(miss / math.sqrt(total_variance), degrees) if tests else None,
     )
     yield found
-    if outline.has_positive and subject.spec.datasets[subject.dataset].role == "test":
+    if outline.has_positive and subject.is_tested:
         yield from _miss(found, (1 - subject.spec.validation.confidence) / len(subject.models_with("probability")))
 
 

@@ -2,23 +2,38 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from evalreport.drawing.canvas import Axes
 from evalreport.history import Entry
-from evalreport.inference.estimates import Assessment
+from evalreport.inference.estimates import Assessment, Design
 from evalreport.inference.resampling import Resamples
 from evalreport.messages import Message
 from evalreport.metrics import Metric
 from evalreport.metrics.declaration import Declaration
 from evalreport.results import Record, Results
-from evalreport.sample import Codes, Need, Sample
+from evalreport.sample import Codes, Need, Sample, Values
 from evalreport.spec.model import Spec
 from evalreport.tallies.rows import Rows
 from evalreport.tallies.units import scramble
 
 MOST_POINTS = 2000
+
+
+class Cells(Protocol):
+    """The dataset's file, by the `lines` of a sample."""
+
+    def ids(self, lines: Codes) -> list[str]: ...
+
+    def texts(self, column: str, lines: Codes) -> list[str]: ...
+
+    def numbers(self, column: str, lines: Codes) -> Values | None:
+        """NaN for a blank. None if some cell is no number."""
+
+    def labels(self, column: str, lines: Codes) -> tuple[Codes, tuple[str, ...]]:
+        """Each line's code, and the text of each code."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +55,13 @@ class Subject:
     other_metrics: Sequence[Metric]
     # For bands; None where no interval on fixed predictions applies.
     resamples: Resamples | None
+    design: Design
+    # Only where the spec has `examples` or `discover`.
+    cells: Cells | None
+
+    @property
+    def is_tested(self) -> bool:
+        return self.spec.datasets[self.dataset].role == "test"
 
     def asked(self, *declared: Declaration) -> list[Metric]:
         """The metrics of these kinds that are reported, gated or tuned for."""

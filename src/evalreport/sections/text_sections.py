@@ -12,5 +12,4 @@ def _section(name: str, title: Message, shown: Callable[[Results], object]) -> S
 
 
 GATES = _section("gates", phrase("Gates"), lambda results: results.gates)
-COMPARISON = _section("comparison", phrase("Comparison"), lambda results: results.comparisons)
 METHODS = _section("methods", phrase("Methods"), lambda results: True)

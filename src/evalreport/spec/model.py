@@ -31,7 +31,7 @@ from evalreport.spec.values import (
     text,
 )
 
-Format = Literal["html", "pdf", "json", "csv", "md", "junit"]
+Format = Literal["html", "pdf", "json", "csv", "md", "junit", "errors"]
 Column = Annotated[str, text("a column's name")]
 ColumnList = Annotated[tuple[Column, ...], Many()]
 LabelList = Annotated[tuple[Label, ...], Many(most=25_000)]
@@ -224,10 +224,20 @@ class Gate(KeySet):
     beats: Label | None = key(None, "Rule: significantly better than this model.")
     not_worse_than: Label | None = key(None, "Rule: worse than this model by no more than `margin`.")
     margin: Size | None = key(None, "With `not_worse_than`: how far the difference's interval may reach.")
+    no_harm: Label | None = key(None, "Rule: not significantly worse than this model.")
     max_drop: Size | None = key(None, "Rule: worse than the median of the last runs by no more than this.")
     window: Annotated[int, number(1, whole=True)] = key(7, "With `max_drop`: how many runs.")
     min_rows: Count = key(30, "With `slices`: a slice with fewer rows is skipped.")
     min_positives: Count = key(10, "With `slices`, binary: the least rows of the class that the metric rests on.")
+
+    @property
+    def rival(self) -> str | None:
+        return self.beats or self.not_worse_than or self.no_harm
+
+
+class Examples(KeySet):
+    show: ColumnList = key((), "The dataset's columns to show beside each row.")
+    top: Annotated[int, number(1, 1000, whole=True)] = key(10, "How many rows each list has.")
 
 
 class Tune(KeySet):
@@ -276,6 +286,11 @@ class Spec(KeySet):
     slices: Annotated[tuple[SliceBy, ...], Entries] = key(
         (), "Each is a dataset's column, a list of columns (their crossing), or {column, edges} for numbers."
     )
+    fairness: Annotated[tuple[SliceBy, ...], Entries] = key(
+        (), "Binary: entries as in `slices`, whose groups are compared."
+    )
+    discover: ColumnList = key((), "The dataset's columns in which to search for weak slices.")
+    examples: Examples | None = key(None, "Lists single rows that models get wrong. Without it, no output names a row.")
     gates: Annotated[tuple[Gate, ...], Entries] = key((), "Rules that must hold, or the run exits with 1.")
     missing: Missing = key(Missing(), "For blanks and ids on one side only: refuse, drop, or {targets, predictions}.")
     invalid: Annotated[str, choice("wrong", "refuse")] | None = key(
@@ -293,6 +308,15 @@ class Spec(KeySet):
     @property
     def baseline_model(self) -> str:
         return self.baseline or next(iter(self.models))
+
+    @property
+    def slicings(self) -> tuple[SliceBy, ...]:
+        return *self.slices, *self.fairness
+
+    @property
+    def looked_at(self) -> tuple[str, ...]:
+        """The dataset's columns that are searched or shown."""
+        return *self.discover, *(self.examples.show if self.examples else ())
 
     @property
     def tuning_dataset(self) -> str | None:

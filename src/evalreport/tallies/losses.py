@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalreport.sample import Codes, Mask, Need, Sample, Values, not_none
 from evalreport.tallies.rows import Rows
@@ -29,11 +30,10 @@ class Losses:
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["Losses"]:
         def entries(sample: Sample) -> Iterator[Entries]:
             probability, target = not_none(sample.predictions[model].probability), not_none(sample.target)
+            of_truth = probability_of_truth(probability, target)
             if probability.ndim == target.ndim:
-                of_truth = np.where(target, probability, 1 - probability)
                 squared = (probability - target) ** 2
             else:
-                of_truth = probability[np.arange(len(target)), target]
                 squared = np.maximum(np.einsum("ij,ij->i", probability, probability) - 2 * of_truth + 1, 0)
             yield Entries(0)
             yield Entries(1, _row_mean(-np.log(np.clip(of_truth, _EPSILON, 1 - _EPSILON))))
@@ -41,6 +41,13 @@ class Losses:
             yield Entries(3, rows=np.unique(np.nonzero(of_truth < _EPSILON)[0]), weighted=False)
 
         return counted(rows, entries, 4, units, lambda cells: cls(*np.moveaxis(cells, -1, 0)))
+
+
+def probability_of_truth(probability: Values, target: NDArray[Any]) -> Values:
+    """One for each row; in a multilabel task, for each row and label."""
+    if probability.ndim == target.ndim:
+        return np.where(target, probability, 1 - probability)
+    return np.asarray(probability[np.arange(len(target)), target])
 
 
 def _row_mean(losses: Values) -> Values:

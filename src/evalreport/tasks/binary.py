@@ -124,7 +124,8 @@ def _check(spec: Spec) -> Iterator[Fault]:
 BINARY = Task(
     name="binary",
     label=phrase("Binary classification"),
-    keys=CLASSIFYING_KEYS | {"positive", "predicted_probability", "threshold", "higher_means", "min_positives", "tune"},
+    keys=CLASSIFYING_KEYS
+    | {"positive", "predicted_probability", "threshold", "higher_means", "min_positives", "tune", "fairness"},
     check=_check,
     metrics=TaskMetrics(
         "binary", ("average_precision", "roc_auc", "bep", "f1", "precision", "recall", "accuracy", "log_loss"), None

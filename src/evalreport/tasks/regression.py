@@ -37,7 +37,7 @@ def _fit(data: Prepared) -> Outputs:
 REGRESSION = Task(
     name="regression",
     label=phrase("Regression"),
-    keys=frozenset({"weight"}),
+    keys=frozenset({"weight", "examples", "discover"}),
     check=check_targets,
     metrics=TaskMetrics("regression", ("rmse", "mae", "r2", "mse", "bias"), None),
     reading=Reading(None, never, lambda *_: (), number_targets, regression_predictions, suspicion=None),

@@ -1,8 +1,10 @@
 """The slice that each line is in."""
 
+import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from evalreport.inputs.columns.numbers import in_precision_of, read_numbers
 from evalreport.inputs.columns.text import Crossing, Labels, cross, read_labels
 from evalreport.inputs.findings import SHOWN, Findings, listed, quoted
 from evalreport.inputs.table import Table
-from evalreport.label_matching import BLANK, meaning, natural_key, naturally
+from evalreport.label_matching import BLANK, is_number, meaning, natural_key, naturally
 from evalreport.messages import phrase
 from evalreport.sample import Slicing
 from evalreport.spec.model import SliceBy, Spec
@@ -31,16 +33,25 @@ def read_slices(table: Table, by: SliceBy, findings: Findings) -> Crossing:
 
 
 def decide_slicing(spec: Spec, index: int, values: Collection[tuple[str, ...]], findings: Findings) -> Slicing:
-    by = spec.slices[index]
+    by, is_fairness = spec.slicings[index], index >= len(spec.slices)
+    at = ("fairness", index - len(spec.slices)) if is_fairness else ("slices", index)
     if len(values) > MOST_VALUES:
         message = f"Slicing by {listed(by.columns)} gives {len(values):,} slices, and the limit is {MOST_VALUES}."
         remedy = "Cut numbers into bands with {column: NAME, edges: [...]}, or slice by a coarser column."
-        raise Refusal(spec.origin.problem(("slices", index), message, remedy))
+        raise Refusal(spec.origin.problem(at, message, remedy))
     if by.edges:
-        return Slicing(by.columns, tuple((band,) for band in band_names(by) if (band,) in values))
-    for at, column in enumerate(by.columns):
-        _mention_lookalikes(column, {value[at] for value in values}, findings)
-    return Slicing(by.columns, tuple(sorted(values, key=lambda row: [(v == BLANK, natural_key(v)) for v in row])))
+        return Slicing(by.columns, tuple((band,) for band in band_names(by) if (band,) in values), "bands", is_fairness)
+    for place, column in enumerate(by.columns):
+        _mention_lookalikes(column, {value[place] for value in values}, findings)
+    ordered = tuple(sorted(values, key=lambda row: [(v == BLANK, natural_key(v)) for v in row]))
+    return Slicing(by.columns, ordered, _kind_of([row[0] for row in ordered if row[0] != BLANK], by), is_fairness)
+
+
+def _kind_of(values: Sequence[str], by: SliceBy) -> Literal["names", "numbers", "periods"]:
+    if len(by.columns) > 1 or not values:
+        return "names"
+    is_dated = all(re.match(r"\d{4}[-/](\d\d?|Q\d)\b", value) for value in values)
+    return "numbers" if all(map(is_number, values)) else "periods" if is_dated else "names"
 
 
 def band_names(by: SliceBy) -> tuple[str, ...]:

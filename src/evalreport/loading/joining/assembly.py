@@ -14,6 +14,7 @@ from evalreport.inputs.columns.swapped_columns import Evidence, evidence_of
 from evalreport.inputs.findings import Findings, missing_remedy
 from evalreport.inputs.table import Table
 from evalreport.label_matching import naturally_by_column
+from evalreport.loading.cells import DatasetCells
 from evalreport.loading.joining import pairs as pairing
 from evalreport.loading.joining.matching import Pairing, join
 from evalreport.loading.joining.model_rows import ModelRows, read_model, with_named_splits
@@ -46,6 +47,7 @@ class Assembled:
     # By model: the name of its file, and how its labels fared.
     labels: Mapping[str, tuple[str, LabelCounts]]
     evidence: Mapping[str, Evidence]
+    cells: DatasetCells | None
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,15 @@ def assemble(
     outline = replace(outline, splits=pairs.splits if any(pairs.splits) else (), runs=tuple(context.runs.items()))
     sample = _sample(context, outline, pairs, models)
     evidence = {model: evidence_of(spec.models[model], own) for model, own in sample.predictions.items()}
-    return Assembled(sample, apparent_sample, account, ledger.population, labels, evidence)
+    return Assembled(
+        sample,
+        apparent_sample,
+        account,
+        ledger.population,
+        labels,
+        evidence,
+        DatasetCells(selection) if truth.keeps_lines else None,
+    )
 
 
 def _read_models(

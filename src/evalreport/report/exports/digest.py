@@ -65,6 +65,10 @@ def failed_gates(results: Results) -> list[str]:
 
 def gate_subject(gate: GateRecord) -> str:
     """What a gate holds. It has no measured number in it, so it is the same from night to night."""
-    parts = [gate.class_ is not None and f"class {gate.class_}", gate.slice and slice_name(gate.slice)]
+    parts = [
+        gate.class_ is not None and f"class {gate.class_}",
+        gate.slice and slice_name(gate.slice),
+        gate.by and f"by {', '.join(gate.by)}",
+    ]
     within = "; ".join(part for part in parts if part)
     return f"{gate.metric} ({within})" if within else gate.metric

@@ -1,4 +1,4 @@
-"""metrics.csv: every record of the metrics table, at full precision."""
+"""metrics.csv, with every record of the metrics table at full precision, and errors.csv."""
 
 import csv
 import io
@@ -6,7 +6,7 @@ import re
 
 from evalreport.results import MetricRecord, Results
 
-_NUMBER = re.compile(r"[-+][0-9]*\.?[0-9]+")
+_NUMBER = re.compile(r"[-+][0-9]*\.?[0-9]+(e[-+][0-9]+)?")
 
 
 def metrics_csv(results: Results) -> str:
@@ -14,6 +14,17 @@ def metrics_csv(results: Results) -> str:
     writer = csv.writer(text)
     writer.writerow(field.alias or name for name, field in MetricRecord.model_fields.items())
     writer.writerows([_cell(value) for _, value in record] for record in results.metrics)
+    return text.getvalue()
+
+
+def errors_csv(results: Results) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    shown = results.wrong_rows[0].shown if results.wrong_rows else ()
+    own = ("dataset", "model", "split", "id", "actual", "predicted", "value")
+    writer.writerow([*own, *(f"{name} (dataset)" if name in own else _cell(name) for name in shown)])
+    for each in results.wrong_rows:
+        writer.writerows(map(_cell, (each.dataset, each.model, *row)) for row in zip(*each.columns, strict=True))
     return text.getvalue()
 
 

@@ -1,0 +1,55 @@
+"""The widest gap between groups, with an interval that allows for its being the widest.
+
+Equal groups still have a highest and a lowest. So the end of the interval that faces equality is the best over all
+pairs, each at a level that Bonferroni's rule has tightened. Pairs are set against each other by Zou and Donner's MOVER.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import permutations
+
+from evalreport.intervals.evidence import Estimate
+
+# A group's rate with its usual interval, and with the tightened one.
+Rate = tuple[Estimate, Estimate]
+
+
+def widest_range(kinds: Sequence[Sequence[Rate]]) -> Estimate:
+    """The greatest range of any kind of rate."""
+    pairs = [pair for rates in kinds for pair in permutations(rates, 2)]
+    value = max(_value(first) - _value(second) for (first, _), (second, _) in pairs)
+    if any(rate.low is None for rates in kinds for both in rates for rate in both):
+        return Estimate(value)
+    low = max(_value(a) - _value(b) - math.hypot(_below(a), _above(b)) for (_, a), (_, b) in pairs)
+    high = max(_value(a) - _value(b) + math.hypot(_above(a), _below(b)) for (a, _), (b, _) in pairs)
+    return Estimate(value, max(low, 0.0), min(high, 1.0))
+
+
+def lowest_ratio(rates: Sequence[Rate]) -> Estimate:
+    """Some rate must be above 0."""
+    pairs = [pair for pair in permutations(rates, 2) if _value(pair[1][0])]
+    value = min(_value(first) / _value(second) for (first, _), (second, _) in pairs)
+    if any(rate.low is None for both in rates for rate in both):
+        return Estimate(value)
+    low = min(_least_ratio(a, b) for (a, _), (b, _) in pairs)
+    high = min(1 / (_least_ratio(b, a) or 1) for (_, a), (_, b) in pairs)
+    return Estimate(value, min(low, value), min(high, 1.0))
+
+
+def _least_ratio(top: Estimate, bottom: Estimate) -> float:
+    """The lower end for top / bottom: the ratio r at which top − r·bottom is just within chance of 0."""
+    product, spare = _value(top) * _value(bottom), _value(top) ** 2 - _below(top) ** 2
+    root = math.sqrt(max(0.0, product**2 - spare * (_value(bottom) ** 2 - _above(bottom) ** 2)))
+    return spare / (product + root) if spare > 0 and product + root > 0 else 0.0
+
+
+def _value(rate: Estimate) -> float:
+    return rate.value or 0.0
+
+
+def _below(rate: Estimate) -> float:
+    return _value(rate) - (rate.low or 0.0)
+
+
+def _above(rate: Estimate) -> float:
+    return (rate.high or 0.0) - _value(rate)
