@@ -1,4 +1,4 @@
-"""Writes the examples' data from the datasets that scikit-learn bundles. README.md credits their collectors.
+"""Writes the examples' data from the datasets that scikit-learn and statsmodels bundle. README.md has the credits.
 
 .venv/bin/python example_configs/make_data.py
 """
@@ -19,6 +19,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from statsmodels.datasets import co2
 
 HERE = Path(__file__).parent
 DIGIT_TRAITS = {"even": (0, 2, 4, 6, 8), "prime": (2, 3, 5, 7), "above_four": (5, 6, 7, 8, 9), "looped": (0, 6, 8, 9)}
@@ -143,6 +144,28 @@ def credit() -> None:
     save(pd.DataFrame(loans).assign(p_forest=forest.predict_proba(features)[:, 1].round(4)), "credit/loans.csv")
 
 
+def backtest() -> None:
+    """Forecasts of weekly CO2, up to 13 weeks ahead, made every 13 weeks from the weeks before."""
+    measured = co2.load_pandas().data.co2
+    known, years = measured.ffill().to_numpy(), np.arange(len(measured)) / 52.18
+    waves = [wave(2 * np.pi * cycles * years) for wave in (np.sin, np.cos) for cycles in (1, 2)]
+    terms, ahead, parts = np.column_stack([years, *waves]), np.arange(1, 14), []
+    for cutoff in range(len(known) - 14 - 39 * 13, len(known) - 13, 13):
+        past, weeks = np.arange(cutoff - 260, cutoff + 1), cutoff + ahead
+        fit = Ridge(1e-6).fit(terms[past], known[past])
+        yearly_changes = known[past] - known[past - 52]
+        forecasts = {
+            "last_year": (known[weeks - 52] + yearly_changes.mean(), yearly_changes - yearly_changes.mean()),
+            "seasonal_trend": (fit.predict(terms[weeks]), known[past] - fit.predict(terms[past])),
+        }
+        part = {"cutoff": measured.index[cutoff].date(), "horizon": ahead, "co2": measured.to_numpy()[weeks]}
+        for name, (forecast, errors) in forecasts.items():
+            part |= {f"{name}_q{share}": forecast + np.percentile(errors, share) for share in (10, 50, 90)}
+        parts.append(pd.DataFrame(part, measured.index[weeks]))
+    (HERE / "backtest").mkdir(exist_ok=True)
+    pd.concat(parts).to_csv(HERE / "backtest/forecasts.csv", index_label="date", float_format="%.2f")
+
+
 if __name__ == "__main__":
-    for write in (whole_datasets, binary, multiclass, multilabel, regression, clustering, nightly, credit):
+    for write in (whole_datasets, binary, multiclass, multilabel, regression, clustering, nightly, credit, backtest):
         write()

@@ -54,7 +54,11 @@ def random_sample(task, seed, rows=120, weighted=False):
     features = None
     if task == "regression":
         target = rng.normal(10, 3, rows).round(1)
-        models = {name: Predictions((target + rng.normal(0.3, 1, rows)).round(1)) for name in "ab"}
+        values = {name: (target + rng.normal(0.3, 1, rows)).round(1) for name in "ab"}
+        models = {
+            name: Predictions(each, quantiles=each[:, None] + [-1, 0, 1.5], quantile_shares=(0.1, 0.5, 0.9))
+            for name, each in values.items()
+        }
     elif task == "clustering":
         target = rng.integers(CLASSES, size=rows)
         features = rng.normal(size=(rows, 3)) + target[:, None]

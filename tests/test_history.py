@@ -152,3 +152,14 @@ def test_bands_that_the_spec_no_longer_has_did_not_vanish(tmp_path):
     gates = [{"metric": "rows", "min": 5, "slices": True}]
     for day, edge in enumerate([100, 200]):
         assert night(tmp_path, day, scored(m=1), gates, slices=[{"column": "id", "edges": [edge]}]).passed
+
+
+def test_a_failed_gate_says_that_the_data_moved_and_the_index_shows_its_value(tmp_path):
+    gates = [{"metric": "average_precision", "max_drop": 0.02}]
+    nights = [night(tmp_path, day, scored(3000, day, 0.05 if day == 3 else 0.3, m=0.6), gates) for day in range(4)]
+    (gate,) = nights[-1].gates
+    assert not gate.passed
+    assert f"to {scored(3000, 3, 0.05).y.mean():.1%}" in gate.detail.partition("the prevalence went from")[2]
+    assert gate.drop_limit == pytest.approx(sorted(each.gates[0].value for each in nights[:3])[1] - 0.02)
+    assert [state.rows for state in nights[-1].conditions] == [3000] * 4
+    assert f"average_precision: {gate.value:.4g}" in (tmp_path / "history" / "index.html").read_text()

@@ -15,7 +15,7 @@ from evalreport.errors import Refusal
 from evalreport.files import holding, staged
 from evalreport.label_matching import meaning
 from evalreport.messages import phrase
-from evalreport.results import FORMAT, GateRecord, Notice, Record, Results, Slice
+from evalreport.results import FORMAT, DatasetSummary, GateRecord, Notice, Record, Results, RunConditions, Slice
 from evalreport.stored import NewerFormat, read_results, read_versioned
 
 _RESULTS, _SUMMARY = "results.json", "summary.json"
@@ -58,6 +58,9 @@ class Summary(Record):
     values: list[tuple[Key, Figures]]
     # By dataset. None in a summary that leaves them to results.json.
     slices: dict[str, list[Slice]] | None = None
+    # Likewise.
+    conditions: list[RunConditions] | None = None
+    failed: list[GateRecord] | None = None
     # The size of the results.json beside it, which shows whether that is still whole.
     results_bytes: int = 0
 
@@ -97,9 +100,19 @@ class Entry:
             figures = self._all_values.get(key) or self._by_meaning.get(_loose(key))
         return figures[0] if figures else None
 
+    @cached_property
+    def _full_summary(self) -> Summary:
+        return summarise(self._results) if self.summary.conditions is None and self._results else self.summary
+
     def slices(self, dataset: str) -> list[Slice]:
-        summary = summarise(self._results) if self.summary.slices is None and self._results else self.summary
-        return (summary.slices or {}).get(dataset, [])
+        return (self._full_summary.slices or {}).get(dataset, [])
+
+    def conditions(self, dataset: str) -> RunConditions | None:
+        return next((each for each in self._full_summary.conditions or () if each.dataset == dataset), None)
+
+    @property
+    def failed(self) -> list[GateRecord]:
+        return [] if self.summary.passed else self._full_summary.failed or []
 
 
 def summarise(results: Results) -> Summary:
@@ -111,6 +124,21 @@ def summarise(results: Results) -> Summary:
         fingerprints={dataset.name: dataset.fingerprint for dataset in results.datasets},
         values=list(_figures(results, headline_only=True).items()),
         slices={dataset.name: [size.slice for size in dataset.slices] for dataset in results.datasets},
+        conditions=[conditions_of(results, dataset) for dataset in results.datasets],
+        failed=[gate for gate in results.gates if gate.passed is False],
+    )
+
+
+def conditions_of(results: Results, data: DatasetSummary) -> RunConditions:
+    points = [point for point in results.operating_points if (point.dataset, point.rule) == (data.name, "spec")]
+    rates = {p.model: (p.tp + p.fp) / total for p in points if (total := p.tp + p.fp + p.fn + p.tn)}
+    # Points and curves count weights, so they go first.
+    shares = [(p.tp + p.fn) / (p.tp + p.fp + p.fn + p.tn) for p in points if p.model in rates]
+    shares += [curve.chance for curve in results.curves if curve.dataset == data.name and curve.split is None]
+    shares += [data.class_rows[-1] / sum(data.class_rows)] if any(data.class_rows) else []
+    prevalence = shares[0] if shares and data.positive is not None else None
+    return RunConditions(
+        dataset=data.name, date=results.date, rows=data.rows.evaluated, prevalence=prevalence, selection_rates=rates
     )
 
 

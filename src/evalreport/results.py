@@ -131,6 +131,8 @@ class GateRecord(Record):
     high: float | None = None
     # The number that `min` or `max` sets.
     limit: float | None = None
+    # Under `max_drop`: the worst value that its allowance reaches, from the median of earlier runs.
+    drop_limit: float | None = None
 
 
 class Gap(Record):
@@ -242,6 +244,17 @@ class TrendPoint(Record):
     data_changed: bool
 
 
+class RunConditions(Record):
+    """What a run's data was like, which can move a metric while the model stays the same."""
+
+    dataset: str
+    date: str
+    rows: int
+    prevalence: float | None = None
+    # By model.
+    selection_rates: dict[str, float] = {}
+
+
 class Trend(Record):
     """One metric over the kept runs, oldest first. The last point is this run."""
 
@@ -335,6 +348,8 @@ class DatasetSummary(Relabelling):
     average_over: list[str] | None = None
     weighted: bool
     groups: int | None
+    # The blocks of time that resamples draw.
+    blocks: int | None = None
     slices: list[SliceSize]
     # Whether each split has its own predictions. If not, any `splits` are parts cut from fixed predictions.
     per_split: bool
@@ -345,7 +360,7 @@ class DatasetSummary(Relabelling):
     # Per split: the mean share of the dataset's rows that a split tests (under bootstrap, the out-of-bag share).
     tested_share: float | None
     # What resamples draw; None if none were drawn.
-    resampled: Literal["rows", "groups", "buckets"] | None
+    resampled: Literal["rows", "groups", "blocks", "buckets"] | None
     # On a cluster, where scores lie on a grid: the most that ROC AUC can differ from the exact value.
     roc_auc_error_bound: float | None = None
 
@@ -441,6 +456,8 @@ class Results(Record):
     curves: list[Curve] = []
     operating_points: list[OperatingPoint] = []
     trends: list[Trend] = []
+    # Of the runs in `trends`, oldest first.
+    conditions: list[RunConditions] = []
     wrong_rows: list[WrongRows] = Field([], exclude=True)
     warnings: list[Notice]
     glossary: list[Definition]

@@ -13,7 +13,7 @@ Mask = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 
 # What a tally needs of a model. "ranking" is a probability or a score, and "values" those or a predicted number.
-Need = Literal["labels", "ranking", "probability", "score", "values", "nothing"]
+Need = Literal["labels", "ranking", "probability", "score", "values", "quantiles", "nothing"]
 
 # The code of a predicted label that is no class, and of a point that a clustering left out.
 INVALID = -1
@@ -53,6 +53,8 @@ class Outline:
     grouped: bool = False
     # Whether the groups are consecutive blocks of time.
     blocked: bool = False
+    # For fixed predictions under a rolling scheme: the time at which each tested part starts.
+    part_starts: tuple[float, ...] = ()
     # Whether this is the dataset that `psi` compares with.
     is_reference: bool = False
     # The positions of the classes that averages run over; None for all.
@@ -109,6 +111,9 @@ class Predictions:
     clusters: tuple[str, ...] = ()
     # Multilabel: the rows whose list held a label that is no class, or a blank counted as wrong.
     invalid: Mask | None = None
+    # Regression: rows by the shares of `quantile_shares`, which rise.
+    quantiles: Values | None = None
+    quantile_shares: tuple[float, ...] = ()
     # Set where `psi` is asked for.
     reference: ReferenceBins | None = None
     # For a model with several runs. The fields above are then the first run's.
@@ -136,6 +141,7 @@ class Predictions:
             probability=_take(self.probability, rows),
             score=_take(self.score, rows),
             invalid=_take(self.invalid, rows),
+            quantiles=_take(self.quantiles, rows),
             later_runs=tuple(run.take(rows) for run in self.later_runs),
         )
 
@@ -154,6 +160,7 @@ class Sample:
     # The same for the row's group.
     group_key: Keys | None = None
     weight: Values | None = None
+    time: Values | None = None
     # Positions in outline.splits, and in the values of each of outline.slicings.
     split: Codes | None = None
     slices: tuple[Codes, ...] = ()
@@ -175,6 +182,7 @@ class Sample:
             row_key=self.row_key[rows],
             group_key=_take(self.group_key, rows),
             weight=_take(self.weight, rows),
+            time=_take(self.time, rows),
             split=_take(self.split, rows),
             slices=tuple(codes[rows] for codes in self.slices),
             features=_take(self.features, rows),
@@ -201,7 +209,7 @@ def concatenated(model: str, first: Sample, second: Sample) -> Sample:
 
     own, slices = first.predictions[model], zip(first.slices, second.slices, strict=True)
     given = replace(own, **stacked((own, second.predictions[model]), "predicted", "probability", "score"))
-    rows = stacked((first, second), "row_key", "group_key", "weight")
+    rows = stacked((first, second), "row_key", "group_key", "weight", "time")
     return Sample(first.outline, None, {model: given}, slices=tuple(map(np.concatenate, slices)), **rows)
 
 

@@ -193,3 +193,11 @@ def test_gaps_changes_and_no_harm(workers, tmp_path, truth, given):
     spec = one_model(tmp_path, truth, given, fairness=["region"], gates=[{"metric": "f1", "no_harm": "m"}])
     spec["models"]["strict"] = spec["models"]["m"] | {"threshold": 0.7}
     assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))
+
+
+def test_blocks_of_time_and_periods(workers, tmp_path, truth, given):
+    truth = truth.assign(ts=pd.date_range("2024-01-01", periods=len(truth), freq="5h"))
+    spec = one_model(
+        tmp_path, truth, given, dataset={"time": "ts"}, slices=[{"column": "ts", "every": "month"}], metrics=["f1"]
+    )
+    assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))

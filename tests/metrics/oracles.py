@@ -166,6 +166,15 @@ WHOLE = {
     "mape": of_predicted(sk.mean_absolute_percentage_error),
     "wape": lambda y, m, w: w @ np.abs(m.predicted - y) / (w @ np.abs(y)),
     "median_ae": median_ae,
+    "smape": lambda y, m, w: np.average(2 * abs(m.predicted - y) / (abs(m.predicted) + abs(y)), weights=w),
+    "rmsle": of_predicted(sk.root_mean_squared_log_error),
+    "pinball": lambda y, m, w: np.mean(
+        [
+            sk.mean_pinball_loss(y, q, alpha=a, sample_weight=w)
+            for a, q in zip(m.quantile_shares, m.quantiles.T, strict=True)
+        ]
+    ),
+    "coverage": lambda y, m, w: np.average((m.quantiles[:, 0] <= y) & (y <= m.quantiles[:, -1]), weights=w),
     "max_error": lambda y, m, w: sk.max_error(y, m.predicted),
     "bias": lambda y, m, w: np.average(m.predicted - y, weights=w),
 }

@@ -102,7 +102,10 @@ def test_a_perfect_model_is_no_worse_in_the_declared_direction(task):
     sample = random_sample(task, 2)
     truth = sample.target
     certain = np.eye(4)[truth] if task == "multiclass" else truth.astype(float)
-    perfect = everything(replace(sample, predictions={"a": Predictions(truth, certain, 4 * certain - 2)}))
+    given = Predictions(
+        truth, certain, 4 * certain - 2, quantiles=np.column_stack([truth] * 2), quantile_shares=(0.1, 0.9)
+    )
+    perfect = everything(replace(sample, predictions={"a": given}))
     for metric, found in everything(sample).items():
         if found.value is not None and not metric.name.startswith("calibration_"):
             assert metric.merit(perfect[metric].value) >= metric.merit(found.value) - 1e-12, metric.name

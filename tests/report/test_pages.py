@@ -11,7 +11,7 @@ from tests.report.pages import report, sections, words
 from tests.report.scenarios import HOSTILE, SCENARIOS, scenario, with_look
 
 SAYS = {
-    "bands": ["x: [-10, -2)"],
+    "bands": ["[-10, -2)"],
     "binary": [
         "The curve of new encloses those of old and other",
         "tuned on this data",
@@ -19,7 +19,7 @@ SAYS = {
         "not retraining",
     ],
     "mixed columns": ["Labels as in the file", "ROC AUC of labels: needs"],
-    "one model": ["only scores", "Average precision in each slice, worst first"],
+    "one model": ["only scores", "Average precision by region, worst first"],
     "twelve models": ["of 12 models"],
     "twenty models": ["Cut to 14 of 20 models", "Figures show the baseline and the best 11 others"],
     "twins": ["The data can't tell", "cross:"],
@@ -27,7 +27,7 @@ SAYS = {
     "twelve rows": ["With so few"],
     "one class": ["ROC AUC: no positive rows."],
     "no intervals": ["Intervals and tests were turned off"],
-    "weak region": ["1 of 3 gate checks failed", "new, region: east.", "Verdict region: east 400"],
+    "weak region": ["1 of 3 gate checks failed", "new, region: east.", "Verdict east 400"],
     "fixed folds": ["Fixed predictions in 5 parts", "they show stability, not retraining"],
     "fixed bootstrap": ["Bootstrap of fixed predictions", "ROC AUC over 100 resamples of the rows"],
     "k-fold": ["5-fold cross-validation", "Pooled over all 5 splits", "cover retraining", "ROC AUC in each fold"],

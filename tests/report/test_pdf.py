@@ -94,7 +94,7 @@ def test_a_long_table_is_cut_saying_so_and_repeats_its_header():
     drawn = render(with_look(binary(frame, {"only": 0}, metrics=["accuracy"], slices=["shop"]), sections=["slices"]))
     first, second = pages(drawn.pdf(b"{}"))
     assert "Cut to 48 of 60 slices; metrics.csv has all." in first
-    assert "Slice Rows Positive Accuracy" in second
+    assert "shop Rows Positive Accuracy" in second
     assert "Cut to" not in drawn.html
 
 

@@ -214,3 +214,8 @@ def test_seeds_on_the_same_rows_are_runs(propose, column):
     spec = propose(d=f"id,{column},y,prob\n{lines}")
     assert "validation" not in spec
     assert list(spec["models"].values()) == [{"runs": column, "probability": "prob"}]
+
+
+def test_a_column_of_dates_is_proposed_as_time(propose):
+    spec = propose(d="date,y,pred\n" + "".join(f"2024-01-{day:02},{day}.5,{day}.25\n" for day in range(1, 20)))
+    assert spec["datasets"]["d"]["time"] == "date"

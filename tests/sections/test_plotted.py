@@ -10,9 +10,11 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 import evalreport
+from evalreport.drawing.review import Review
 from evalreport.drawing.styles import STYLES
-from evalreport.results import Trend, TrendPoint
+from evalreport.results import RunConditions, Trend, TrendPoint
 from evalreport.sections import SECTIONS
+from evalreport.sections.slices import slice_tables
 from tests.frames import evaluated, pick, scored
 
 FIGURES = {name: draw for section in SECTIONS.values() for name, draw in section.figures.items()}
@@ -220,3 +222,28 @@ def test_group_rates():
     assert points == pytest.approx(
         np.array([(metrics.recall_score(g.y, g.m >= 0.5), n + 1) for n, g in frame.groupby("g")])
     )
+
+
+def test_slice_line():
+    frame = FRAME.assign(horizon=2 ** (FRAME.id % 4))
+    results = evaluated(frame, ["m"], slices="horizon", metrics=["brier"])
+    (table,) = slice_tables(Review(results).datasets[0], 48)
+    axes = FIGURES["slice_line"](table.in_line, [results.metrics[1:]], [STYLE], "Brier")
+    expected = ((frame.m - frame.y) ** 2).groupby(frame.horizon).mean().reset_index().to_numpy()
+    assert lines(axes)[0] == pytest.approx(expected)
+    assert axes.figure.axes[1].lines[0].get_ydata() == pytest.approx(frame.y.groupby(frame.horizon).mean())
+
+
+def test_quantile_shares():
+    frame = FRAME.assign(high=FRAME.m + 0.3)
+    results = evaluated(frame, {"m": {"quantiles": {0.5: "m", 0.9: "high"}}}, "regression")
+    points = lines(FIGURES["quantile_shares"](results.quantile_shares, [STYLE]))[0]
+    assert points == pytest.approx(
+        np.array([(0.5, (frame.y <= frame.m).mean()), (0.9, (frame.y <= frame.high).mean())])
+    )
+
+
+def test_conditions():
+    runs = [RunConditions(dataset="d", date=day, rows=rows) for day, rows in (("2026-01-01", 5), ("2026-01-04", 7))]
+    days, rows = lines(FIGURES["conditions"](runs, [[5, 7]], [STYLE]))[0].T
+    assert (np.diff(days), rows.tolist()) == (3, [5, 7])

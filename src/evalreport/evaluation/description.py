@@ -57,14 +57,24 @@ def describe(
         class_rows=rows.reduce(_class_rows).tolist() if outline.classes else [],
         positive=outline.classes[1] if outline.has_positive else None,
         weighted=outline.weighted,
-        groups=groups,
+        groups=None if outline.blocked else groups,
+        blocks=groups if outline.blocked else None,
         slices=slices,
         per_split=is_per_split(rows),
         splits=split_rows.outline.split_names if split_rows else [],
         repeats=outline.repeats or 1,
         runs={model: list(names) for model, names in outline.runs},
         tested_share=tested_share(opened) if is_per_split(rows) else None,
-        resampled=resamples and ("buckets" if resamples.units.keys is None else "groups" if groups else "rows"),
+        resampled=resamples
+        and (
+            "buckets"
+            if resamples.units.keys is None
+            else "blocks"
+            if outline.blocked
+            else "groups"
+            if groups
+            else "rows"
+        ),
         roc_auc_error_bound=rows.roc_auc_error_bound(),
     )
 

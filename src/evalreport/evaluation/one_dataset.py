@@ -8,9 +8,10 @@ from itertools import chain
 
 import numpy as np
 
+from evalreport.evaluation.blocks import block_cautions, in_blocks
 from evalreport.evaluation.cautions import cautions
 from evalreport.evaluation.description import describe, slice_sizes
-from evalreport.evaluation.preparation import check_fit, design_of, is_per_split, rows_by_split
+from evalreport.evaluation.preparation import check_fit, design_of, is_per_split, resamples_of, rows_by_split
 from evalreport.evaluation.records import Place, against_baseline, comparison, metric_records
 from evalreport.evaluation.reference import Reference
 from evalreport.evaluation.sanity import sanity_checks
@@ -20,7 +21,7 @@ from evalreport.gates.no_harm import HarmTest, judged_for_harm
 from evalreport.gates.thin_slices import vanished_notices, vanished_slices
 from evalreport.history import Entry
 from evalreport.inference.estimates import Assessment, Design, Quantity
-from evalreport.inference.fixed import assess_fixed
+from evalreport.inference.fixed import FixedAssessment, assess_fixed
 from evalreport.inference.per_split import pool
 from evalreport.inference.verdicts import best_first, with_verdicts
 from evalreport.intervals.bootstrap import Bootstrap
@@ -63,7 +64,11 @@ class _Job:
     def has_adjusted_intervals(self) -> bool:
         percentiles = any(isinstance(metric.declared.interval, Bootstrap) for metric in self.metrics)
         rows = self.loaded.rows
-        return self.design.adjusted and bool(rows.outline.classes) and not (percentiles or is_per_split(rows))
+        return (
+            self.design.adjusted
+            and bool(rows.outline.classes)
+            and not (percentiles or (is_per_split(rows) and not scheme_of(self.spec).follows_time))
+        )
 
     def assess(self, rows: Rows, quantities: Sequence[Quantity]) -> Assessment:
         return (scheme_of(self.spec).assess if is_per_split(rows) else assess_fixed)(rows, self.design, quantities)
@@ -93,8 +98,9 @@ def evaluate_dataset(
 ) -> list[Record]:
     loaded = replace(loaded, rows=reference.attached(name, loaded.rows)) if reference else loaded
     check_fit(spec, name, loaded.rows, metrics)
-    job, rows = _Job(spec, metrics, past, name, loaded, design_of(spec, name, loaded), reference), loaded.rows
-    sizes, split_rows = slice_sizes(rows), rows_by_split(spec, rows)
+    split_rows, rows = rows_by_split(spec, loaded.rows), in_blocks(spec, name, loaded.rows)
+    loaded, sizes = replace(loaded, rows=rows), slice_sizes(rows)
+    job = _Job(spec, metrics, past, name, loaded, design_of(spec, name, loaded), reference)
     slices = [
         partial(_in_slice, job, slicing, value, size)
         for slicing, values in enumerate(sizes)
@@ -118,6 +124,7 @@ def evaluate_dataset(
         *loaded.notices,
         *vanished_notices(spec, name, summary.slices, past),
         *_tuned_on_test(spec, name),
+        *block_cautions(spec, summary, rows),
         *(sanity_checks(spec, name, rows, [*metrics, *gated_metrics(spec, name)]) if summary.rows.evaluated else ()),
         *(
             cautions(summary, rows, found, comparisons, job.has_adjusted_intervals)
@@ -178,7 +185,7 @@ def _overall(job: _Job, split_rows: Rows | None) -> list[Record]:
         standing=standing,
         metrics=job.metrics,
         other_metrics=[*gated_metrics(spec), *([metric_named(spec, spec.tune.metric)] if spec.tune else [])],
-        resamples=None if is_per_split(rows) else design.resamples,
+        resamples=design.resamples if isinstance(overall, FixedAssessment) else None,
         design=design,
         cells=job.loaded.cells,
     )
@@ -207,7 +214,12 @@ def _invalid_rates(job: _Job) -> Iterator[Record]:
 
 def _in_slice(job: _Job, slicing: int, value: int, size: SliceSize) -> list[Record]:
     rows, place = in_slice(job.loaded.rows, slicing, value), replace(job.place, slice=size.slice)
-    rows = job.reference.attached(job.name, rows, size.slice) if job.reference else rows
+    if job.reference:
+        rows = job.reference.attached(job.name, rows, None if size.kind == "periods" else size.slice)
+    if rows.outline.blocked:
+        # A period lies within one or two of the dataset's blocks, so each slice has blocks of its own.
+        rows = in_blocks(job.spec, job.name, rows)
+        job = replace(job, design=replace(job.design, resamples=resamples_of(job.spec, rows)))
     assessment = job.assess(rows, job.headline)
     return [
         *metric_records(place, assessment, job.headline),

@@ -11,11 +11,13 @@ from threadpoolctl import threadpool_limits
 
 from evalreport import history
 from evalreport.errors import Problem, Refusal
+from evalreport.evaluation.blocks import in_blocks
 from evalreport.evaluation.one_dataset import evaluate_dataset
 from evalreport.evaluation.preparation import check_fit, is_per_split
 from evalreport.evaluation.provenance import glossary, provenance
 from evalreport.evaluation.reference import Reference, reference_of
 from evalreport.evaluation.tuning import tuned_thresholds, with_thresholds
+from evalreport.gates.moves import with_moves
 from evalreport.inference.across_datasets import rank_models
 from evalreport.inference.per_split import pool
 from evalreport.loading.dataset import LoadedDataset, load_dataset
@@ -52,6 +54,8 @@ def evaluate_spec(spec: Spec, *, progress: Progress = silent, scheduler: str | N
         records = list(chain.from_iterable(_each_dataset(spec, load, evaluate, progress)))
     records += [*damaged, *spec.origin.notices, *_rankings(spec, metrics, records)]
     results, past = _assemble(spec, metrics, records), history.before(kept, today)
+    explained = {id(gate): with_moves(gate, results, history.reference(kept, today), spec) for gate in results.gates}
+    records = [explained.get(id(record), record) for record in records]
     records += [
         record for section in SECTIONS.values() if section.conclude for record in section.conclude(results, past)
     ]
@@ -81,7 +85,7 @@ def _prepared(spec: Spec, load: Loader) -> tuple[Loader, Reference | None]:
     """Reads the datasets that others depend on. They are kept until their turn, since a second reading could differ."""
     tuning, compared = spec.tuning_dataset, spec.reference_dataset
     early = {name: load(spec, name) for name in spec.datasets if name in (tuning, compared)}
-    reference = reference_of(spec, compared, early[compared].rows) if compared else None
+    reference = reference_of(spec, compared, in_blocks(spec, compared, early[compared].rows)) if compared else None
     thresholds = {}
     if tuning:
         rows = early[tuning].rows

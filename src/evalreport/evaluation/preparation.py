@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.errors import Problem, Refusal
 from evalreport.inference.estimates import Design
-from evalreport.inference.resampling import choose_units, draw
+from evalreport.inference.resampling import Resamples, choose_units, draw
 from evalreport.loading.dataset import LoadedDataset
 from evalreport.messages import Message
 from evalreport.metrics import Metric
@@ -64,12 +64,14 @@ def check_fit(spec: Spec, name: str, rows: Rows, metrics: Sequence[Metric]) -> N
         raise Refusal(*problems)
 
 
+def resamples_of(spec: Spec, rows: Rows) -> Resamples | None:
+    count, seed = spec.validation.resamples, spec.validation.seed
+    return draw(choose_units(rows, count, seed), count, seed) if count and not task_of(spec).compares_rows else None
+
+
 def design_of(spec: Spec, name: str, opened: LoadedDataset) -> Design:
     validation, rows = spec.validation, opened.rows
-    resamples = None
-    if validation.resamples and not task_of(spec).compares_rows:
-        units = choose_units(rows, validation.resamples, validation.seed)
-        resamples = draw(units, validation.resamples, validation.seed)
+    resamples = resamples_of(spec, rows)
 
     def lack(metric: Metric, model: str) -> Message | None:
         missing = lacking(spec, metric, model, name)

@@ -41,6 +41,6 @@ def reference_of(spec: Spec, name: str, rows: Rows) -> Reference:
         tuple(slicing.slice(code).items()): bins(in_slice(rows, index, code))
         for index, slicing in enumerate(rows.outline.slicings)
         for code in range(len(slicing.values))
-        if not slicing.is_fairness
+        if not slicing.is_fairness and slicing.kind != "periods"
     }
     return Reference(name, bins(rows), slices)

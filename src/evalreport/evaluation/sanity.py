@@ -43,7 +43,7 @@ def sanity_checks(spec: Spec, dataset: str, rows: Rows, metrics: Sequence[Metric
 
 
 def _about_model(rows: Rows, model: str, given: set[Need], metrics: Sequence[Metric]) -> Iterator[tuple[str, Message]]:
-    if rows.outline.task in rmse.tasks and _trails_the_mean(rows, model):
+    if rows.outline.task in rmse.tasks and "labels" in given and _trails_the_mean(rows, model):
         message = phrase("{model} predicts worse than guessing the targets' mean would. Check its column and its unit.")
         yield "below_chance", message
     if rows.outline.task not in accuracy.tasks:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import cast, get_args
 
 from evalreport.errors import nearest
@@ -82,6 +83,8 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
             judgement = rules.against_limit(gate, label, found, confidence)
         elif earlier := recent_values(past, gate_key(record), gate.window):
             judgement = rules.against_history(gate, defined, label, found, earlier)
+            sign = {"higher": -1, "lower": 1}.get(defined.better)
+            record = record.model_copy(update={"drop_limit": sign and median(earlier) + sign * gate.max_drop})
         elif past:
             judgement = None, phrase("Skipped: no kept run has a value of {metric} to compare with.", metric=label)
             yield _without_history(scope, model, defined.name)

@@ -52,8 +52,8 @@ def vanished_slices(spec: Spec, dataset: str, present: Sequence[SliceSize], runs
 
 
 def _could_hold(by: SliceBy, values: Slice) -> bool:
-    """False for a slice of columns or edges that the spec no longer has."""
-    return set(by.columns) == set(values) and (not by.edges or values[by.columns[0]] in band_names(by))
+    """False for a slice of columns or edges that the spec no longer has, and for a period, as those pass."""
+    return not by.every and set(by.columns) == set(values) and (not by.edges or values[by.columns[0]] in band_names(by))
 
 
 def vanished_notices(spec: Spec, dataset: str, present: Sequence[SliceSize], past: Sequence[Entry]) -> Iterator[Notice]:

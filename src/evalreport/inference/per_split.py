@@ -73,7 +73,7 @@ class SplitAssessment:
         if np.isnan(first).any() or np.isnan(second).any():
             return self.splits[0].compare(quantity, model, baseline)
         if "nearer" in metric.better:
-            first, second = first - metric.declared.ideal, second - metric.declared.ideal
+            first, second = first - metric.ideal, second - metric.ideal
             # Turned by the sign of the mean, so that the difference is that of the headline values' sizes.
             first, second = first * np.copysign(1, first.mean()), second * np.copysign(1, second.mean())
         gaps = first - second

@@ -12,7 +12,7 @@ from evalreport.sample import Values
 
 def compared(metric: Metric, values: Values | float) -> Values:
     """What a difference between models is taken of."""
-    return np.abs(values - metric.declared.ideal) if "nearer" in metric.better else np.asarray(values)
+    return np.abs(values - metric.ideal) if "nearer" in metric.better else np.asarray(values)
 
 
 def size_of(metric: Metric, *values: float) -> float:

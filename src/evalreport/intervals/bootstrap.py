@@ -40,9 +40,11 @@ def bootstrap_spread(draws: Values, groups: int | None, most_undefined: float = 
     defined = draws[np.isfinite(draws)]
     undefined = len(draws) - len(defined)
     note = phrase("undefined in {n} of {total} resamples", n=undefined, total=len(draws)) if undefined else None
-    if undefined > most_undefined * len(draws):
+    if undefined > most_undefined * len(draws) and groups != 1:
         return Spread(math.nan, note=note)
-    if len(defined) < 2 or groups == 1:
+    if groups == 1:
+        return Spread(math.nan, note=phrase("the rows are all of one group or one time"))
+    if len(defined) < 2:
         return Spread(math.nan)
     error = float(defined.std(ddof=1))
     return Spread(error * math.sqrt(groups / (groups - 1)), groups - 1, note) if groups else Spread(error, note=note)

@@ -41,6 +41,7 @@ class DatasetRows:
     weight: Values | None
     # Codes from 0.
     group: Codes | None
+    time: Values | None
     # Columns of `table`, which holds them as they were read: from delimited text, all as text.
     features: tuple[str, ...]
     table: Table
@@ -82,6 +83,7 @@ def read_dataset(spec: Spec, name: str, with_features: bool = True) -> DatasetRo
         classes=outline.classes,
         weight=None if truth.weight is None else truth.weight[lines],
         group=None if truth.groups is None else truth.groups.take(lines).distinct()[0],
+        time=None if truth.time is None else truth.time[lines],
         features=dataset.features or _without_role(spec, name, selection.table, outline.classes)
         if with_features
         else (),

@@ -14,6 +14,7 @@ from evalreport.inputs.columns.numbers import is_blank_text, read_numbers, refus
 from evalreport.inputs.columns.prediction_columns import is_blank
 from evalreport.inputs.columns.slicing import read_slices
 from evalreport.inputs.columns.text import cell
+from evalreport.inputs.columns.times import read_times
 from evalreport.inputs.findings import DROP_REMEDY, Findings
 from evalreport.loading.ledger import Ledger
 from evalreport.loading.selection import Selection
@@ -31,6 +32,7 @@ class Truth:
     target: NDArray[Any] | None
     weight: Values | None
     groups: Ids | None
+    time: Values | None
     slices: tuple[Codes, ...]
     features: Values | None
     keeps_lines: bool
@@ -46,6 +48,7 @@ class Truth:
             row_key=self.selection.ids.hashes[self.selection.row_of_line],
             group_key=None if self.groups is None else self.groups.hashes,
             weight=self.weight,
+            time=self.time,
             slices=self.slices if outline.slicings else (),
             features=self.features,
             lines=np.arange(len(self.selection.table), dtype=np.int32) if self.keeps_lines else None,
@@ -67,7 +70,7 @@ def read_truth(
             findings.refuse_rows(table, blank, describe, DROP_REMEDY)
         ledger.leave_out(selection.row_of_line[blank], reason, dropped=True)
 
-    target = weight = groups = features = None
+    target = weight = groups = time = features = None
     if dataset.target is not None:
         targets = task_of(spec).reading.targets(table, dataset, outline.classes, findings)
         target = targets.values
@@ -81,6 +84,10 @@ def read_truth(
     if dataset.group is not None:
         groups = read_ids(table, [dataset.group], findings)
         blanks(groups.blank, [dataset.group], phrase("have a blank group"))
+    if dataset.time is not None:
+        times = read_times(table, dataset.time, findings)
+        time = times.order
+        blanks(times.blank, [dataset.time], phrase("have a blank time"))
     if task_of(spec).compares_rows and dataset.features:
         features, blank = read_matrix(table, dataset.features, findings)
         refuse_extreme_scale(table, dataset.features, features, findings)
@@ -89,4 +96,4 @@ def read_truth(
         read_slices(table, by, findings).codes_in(cut.values)
         for by, cut in zip(spec.slicings, outline.slicings, strict=False)
     ]
-    return Truth(selection, target, weight, groups, tuple(slices), features, bool(spec.examples or spec.discover))
+    return Truth(selection, target, weight, groups, time, tuple(slices), features, bool(spec.examples or spec.discover))

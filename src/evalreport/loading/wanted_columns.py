@@ -14,7 +14,7 @@ from evalreport.tasks import task_of
 def row_columns(spec: Spec, dataset: Dataset) -> tuple[str, ...]:
     """The columns that describe a row, whatever split it is tested in."""
     features = dataset.features if task_of(spec).compares_rows else None
-    return _distinct((*dataset.target_columns, dataset.weight, dataset.group, *(features or ())))
+    return _distinct((*dataset.target_columns, dataset.weight, dataset.group, dataset.time, *(features or ())))
 
 
 def repeating_columns(spec: Spec) -> tuple[str, ...]:
@@ -87,7 +87,13 @@ def _has_blank_rows(spec: Spec, dataset: Dataset) -> bool:
 
 
 def _outputs(model: Model) -> tuple[Columns | None, ...]:
-    return model.predicted, model.probability, model.score, model.predicted_probability
+    return (
+        model.predicted,
+        model.probability,
+        model.score,
+        model.predicted_probability,
+        {str(share): column for share, column in model.quantiles.items()},
+    )
 
 
 def _distinct(names: Iterable[str | None]) -> tuple[str, ...]:

@@ -58,8 +58,8 @@ class Declaration:
     formula: str
     tasks: tuple[str, ...] = CLASSIFICATION
     better: Better = "higher"
-    # The best value, where nearer it is better.
-    ideal: float = 0
+    # The best value, where nearer it is better. None if that is the nominal share of the models' quantiles.
+    ideal: float | None = 0
     bounds: Bounds = (0, 1)
     bounds_by_task: Mapping[str, Bounds] = field(default_factory=dict)
     # Why the value can be undefined, or a function of the tally that says.

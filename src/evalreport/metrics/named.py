@@ -21,6 +21,8 @@ class Metric:
     average: Average | None = None
     number: float | None = None
     task: str | None = field(default=None, compare=False)
+    # The share of targets that every model's outermost quantiles should cover, if they agree on it.
+    nominal: float | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
@@ -44,7 +46,11 @@ class Metric:
 
     @property
     def better(self) -> Better:
-        return self.declared.better
+        return "neither" if self.declared.ideal is None and self.nominal is None else self.declared.better
+
+    @property
+    def ideal(self) -> float:
+        return (self.nominal or 0.0) if self.declared.ideal is None else self.declared.ideal
 
     @property
     def bounds(self) -> tuple[float | None, float | None]:
@@ -64,7 +70,7 @@ class Metric:
         return reason if isinstance(reason, Message) else reason(tally)
 
     def merit(self, value: float) -> float:
-        return merit_of(self.better, value, self.declared.ideal)
+        return merit_of(self.better, value, self.ideal)
 
     def definition(self) -> Definition:
         declared, meaning = self.declared, phrase(self.declared.meaning)
@@ -73,9 +79,9 @@ class Metric:
             label=self.label,
             meaning=MEANINGS[self.average].given(meaning=meaning) if self.average else meaning,
             formula=phrase(declared.formula),
-            better=declared.better,
+            better=self.better,
             bounds=self.bounds,
-            ideal=declared.ideal,
+            ideal=self.ideal,
         )
 
 

@@ -5,9 +5,11 @@ from functools import partial
 import numpy as np
 
 from evalreport.intervals.evidence import NoInterval
+from evalreport.intervals.proportions import Wilson
 from evalreport.messages import phrase
 from evalreport.metrics.declaration import metric, ratio
 from evalreport.sample import Values
+from evalreport.tallies.forecasts import QuantileLosses, RelativeErrors
 from evalreport.tallies.residuals import Errors, ErrorSizes, LargestError
 
 _error_metric = partial(metric, of=Errors, tasks=("regression",), better="lower", bounds=(0, None))
@@ -111,3 +113,59 @@ def bias(e: Errors) -> Values:
     When predictions are added up, as in forecasts of demand.
     """
     return ratio(e.signed, e.total)
+
+
+@_error_metric(
+    of=RelativeErrors, label="sMAPE", formula="mean of 2·|predicted − actual| / (|actual| + |predicted|)", bounds=(0, 2)
+)
+def smape(e: RelativeErrors) -> Values:
+    """Mean error relative to the size of both numbers, as a fraction. Predicting 0 for 0 is no error.
+
+    To match forecasting competitions. It punishes a forecast that is too low more than one that is too high.
+    """
+    return ratio(e.symmetric, e.total)
+
+
+@_error_metric(
+    of=RelativeErrors,
+    label="RMSLE",
+    formula="√mean of (ln(1 + predicted) − ln(1 + actual))²",
+    undefined=phrase("a target or prediction is −1 or less"),
+)
+def rmsle(e: RelativeErrors) -> Values:
+    """Root mean squared error of the logarithms.
+
+    For counts and amounts that span several orders of size.
+    """
+    return np.where(e.without_log > 0, np.nan, np.sqrt(ratio(e.squared_log, e.total)))
+
+
+@_error_metric(
+    of=QuantileLosses,
+    label="pinball loss",
+    formula="mean over rows and quantiles q of max(q·e, (q − 1)·e), e = actual − predicted",
+)
+def pinball(t: QuantileLosses) -> Values:
+    """How far the predicted quantiles miss, each weighing errors on its two sides by its own share.
+
+    To compare quantile forecasts, which must then have the same quantiles.
+    """
+    return ratio(t.pinball, t.total)
+
+
+@_error_metric(
+    of=QuantileLosses,
+    label="coverage",
+    formula="targets within the outermost pair of quantiles / rows",
+    better="nearer_ideal",
+    ideal=None,
+    bounds=(0, 1),
+    undefined=phrase("the model has only one quantile"),
+    interval=Wilson(lambda t: t.total),
+)
+def coverage(t: QuantileLosses) -> Values:
+    """Share of the targets that lie within the forecast's widest range, ends included.
+
+    To check that an 80% range holds 80% of the targets.
+    """
+    return np.where(t.unpaired > 0, np.nan, ratio(t.covered, t.total))

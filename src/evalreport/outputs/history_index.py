@@ -1,7 +1,7 @@
 """Adding a run to the history folder, and the page there that links every kept report."""
 
 from collections.abc import Mapping
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 
 from evalreport import history
@@ -10,6 +10,7 @@ from evalreport.files import holding, staged
 from evalreport.formatting import digits_for
 from evalreport.outputs.formats import OUTPUTS
 from evalreport.report.environment import environment
+from evalreport.report.exports.digest import gate_subject
 from evalreport.results import Results
 
 INDEX = "index.html"
@@ -32,16 +33,20 @@ def keep_and_list(folder: Path, results: Results, files: Mapping[str, bytes]) ->
 def _page(entries: list[history.Entry], results: Results) -> str:
     review = Review(results)
     primary = review.primary
-    columns = list(islice(product((dataset.name for dataset in results.datasets), review.models), MOST_COLUMNS))
+    every = list(product((dataset.name for dataset in review.tested), review.models))
+    columns = every[:MOST_COLUMNS]
     runs = [
         {
             "entry": entry,
             "folder": entry.folder.name,
             "numbers": [entry.value(history.key_of(dataset, model, primary.name)) for dataset, model in columns],
+            "failed": [(gate, gate_subject(gate)) for gate in entry.failed],
             "files": [output.name for output in OUTPUTS.values() if (entry.folder / output.name).exists()],
         }
         for entry in reversed(entries)
     ]
     digits = digits_for(view.record(model, primary.name) for view in review.datasets for model in review.models)
     template = environment().get_template("exports/history.html")
-    return template.render(results=results, primary=primary, columns=columns, runs=runs, digits=digits)
+    return template.render(
+        results=results, primary=primary, columns=columns, hidden=len(every) - len(columns), runs=runs, digits=digits
+    )

@@ -1,5 +1,7 @@
 """Which metrics a spec asks for, and whether its columns can give them."""
 
+from dataclasses import replace
+
 from evalreport.errors import Problem, Refusal
 from evalreport.messages import Message, phrase
 from evalreport.metrics import Metric, UnusableMetric, resolve
@@ -16,12 +18,15 @@ _COLUMNS: dict[Need, Message] = {
     "ranking": phrase("a `probability` or `score` column"),
     "probability": phrase("a `probability` column"),
     "score": phrase("a `score` column"),
+    "quantiles": phrase("`quantiles`"),
     "values": phrase("a `probability` or `score` column"),
 }
 
 
 def metric_named(spec: Spec, name: str, for_class: bool = False) -> Metric:
-    return resolve(name, task_of(spec).metrics, for_class=for_class)
+    metric = resolve(name, task_of(spec).metrics, for_class=for_class)
+    shares = {round(max(own) - min(own), 12) for model in spec.models.values() if len(own := model.quantiles) > 1}
+    return replace(metric, nominal=shares.pop()) if len(shares) == 1 else metric
 
 
 def choose_metrics(spec: Spec) -> list[Metric]:
@@ -88,7 +93,7 @@ def gives(spec: Spec, name: str) -> set[Need]:
     has_labels = model.predicted is not None or has_probability
     if model.estimator is not None and not (has_labels or has_score):
         # Not trained yet: what it gives is checked again once it is.
-        return {"nothing", *_COLUMNS}
+        return {"nothing", *_COLUMNS} - {"quantiles"}
     has_threshold = model.threshold is not None or spec.is_tuned(name) or "threshold" not in task_of(spec).keys
     offers: dict[Need, bool] = {
         "labels": has_labels or (has_score and has_threshold),
@@ -96,6 +101,7 @@ def gives(spec: Spec, name: str) -> set[Need]:
         "probability": has_probability,
         "score": has_score,
         "values": has_probability or has_score or (has_labels and task_of(spec).reading.labels is None),
+        "quantiles": bool(model.quantiles),
         "nothing": True,
     }
     return {need for need, offered in offers.items() if offered}

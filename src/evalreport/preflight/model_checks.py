@@ -11,7 +11,7 @@ from evalreport.spec.faults import Fault, KeyPath, named, shown
 from evalreport.spec.model import FileOptions, Model, Spec, is_by_class
 from evalreport.tasks import task_of
 
-_OUTPUTS = ("predicted", "probability", "score", "predicted_probability")
+_OUTPUTS = ("predicted", "probability", "score", "predicted_probability", "quantiles")
 _OF_A_FILE = ("id", *FileOptions.model_fields)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from evalreport.inputs.columns.times import seconds_of
 from evalreport.messages import phrase
 from evalreport.preflight.decision_checks import check_decisions
 from evalreport.preflight.file_checks import check_reading
@@ -64,6 +65,24 @@ def _check_dataset(spec: Spec, dataset: Dataset, at: KeyPath) -> Iterator[Fault]
 
 def _check_validation(spec: Spec) -> Iterator[Fault]:
     validation, scheme = spec.validation, scheme_of(spec)
+    for name, dataset in spec.datasets.items() if scheme.follows_time else ():
+        if dataset.time is None:
+            at = ("datasets", name)
+            yield Fault(
+                at,
+                f"`scheme: {scheme.name}` needs the rows' order, and {named(at)} has no `time`.",
+                "Name that column.",
+            )
+    if "blocks" in validation.model_fields_set and not any(
+        each.time and not each.group for each in spec.datasets.values()
+    ):
+        yield unused(
+            ("validation", "blocks"), phrase("`validation.blocks` is unused: no dataset has `time` without `group`.")
+        )
+    if scheme.follows_time and (validation.repeats or 1) > 1:
+        yield Fault(
+            ("validation", "repeats"), "Rolling splits are not random, so they have no `repeats`.", "Remove it."
+        )
     for key in sorted(validation.model_fields_set):
         owners = [name for name, each in SCHEMES.items() if key in each.keys]
         if owners and key not in scheme.keys:
@@ -89,11 +108,18 @@ def _check_slices(key: str, entries: Sequence[SliceBy]) -> Iterator[Fault]:
     seen: set[object] = set()
     for index, by in enumerate(entries):
         at = (key, index)
-        if by.edges and len(by.columns) > 1:
+        if (by.edges or by.every) and len(by.columns) > 1:
             yield Fault((*at, "column"), f"{named(at)} cuts several columns.", "Name one.")
-        if list(by.edges) != sorted(by.edges):
+        if by.edges and by.every:
+            yield Fault(at, f"{named(at)} has both `edges` and `every`.", "Write an entry for each.")
+        edges = seconds_of(list(map(str, by.edges))).tolist() if by.has_dates else list(map(float, by.edges))
+        if any(map(math.isnan, edges)):
+            yield Fault((*at, "edges"), f"Not every edge of {by.columns[0]!r} is a date.", "Write each as 2024-01-31.")
+        elif any(low >= high for low, high in pairwise(edges)):
             yield Fault((*at, "edges"), f"The edges of {by.columns[0]!r} don't rise.", "List them from low to high.")
-        bands = {(frozenset(by.columns), band) for band in pairwise((-math.inf, *by.edges, math.inf))}
+        # A week is named as its first day is.
+        period = {"week": "day", "year": None}.get(by.every or "", by.every)
+        bands = {(frozenset(by.columns), period, band) for band in pairwise((-math.inf, *edges, math.inf))}
         if bands & seen:
             yield Fault(at, f"`{key}` holds a slice of {' and '.join(map(repr, by.columns))} twice.", "Remove one.")
         seen |= bands

@@ -3,6 +3,7 @@
 ID = r"id|row|row_id|row_?num(ber)?|uid|uuid|key|index|idx|inst|.+_id|id_.+|.*(编号|序号)"
 MODEL = r"model(_?(name|id))?|method|algorithm|system|classifier|模型"
 REPEAT = r"rep|repeat|repetition|replicate|run|iteration|resample|boot(strap)?"
+TIME = r"(.+_)?(date|time|timestamp|datetime|ts|ds|day|week|month)|.+_at|日期|时间"
 RUN = r"(random_)?seed|run(_id)?|sample(_id|_index)?|trial|attempt|epoch"
 FOLD = r"(cv_|k_?)?fold(_id)?|cv|split(_id)?"
 BOOTSTRAP = r"replicate|boot(strap)?"

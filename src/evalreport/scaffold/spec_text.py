@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
+from evalreport.inputs.columns.times import seconds_of
 from evalreport.label_matching import naturally
-from evalreport.scaffold.profiles import FileProfile
+from evalreport.scaffold import names
+from evalreport.scaffold.profiles import FileProfile, Profile, sampled
 from evalreport.scaffold.proposal import Proposal, ProposedModel
 from evalreport.scaffold.row_layout import runs_column
 
@@ -62,12 +66,21 @@ def _dataset(proposal: Proposal) -> Iterator[str]:
     if target.columns:
         rivals = f"; it could also be {' or '.join(map(_text, target.rivals[:3]))}" if target.rivals else ""
         yield _guess(f"    target: {_texts([column.name for column in target.columns])}", f"the true values{rivals}")
+    times = (column for column in dataset.columns if column.labels.total() == len(sampled(dataset.table)))
+    if target.task != "clustering" and not proposal.splitting and (time := next(filter(_is_time, times), None)):
+        yield _guess(f"    time: {_text(time.name)}", "neighbours in time are alike, so intervals draw blocks of it")
     if target.separator:
         yield _guess(f"    label_separator: {_text(target.separator)}", "parts the labels of a row")
     if target.task == "clustering" and (features := [c.name for c in proposal.spare if c.numbers is not None]):
         yield _guess(f"    features: [{', '.join(map(_text, features))}]", "what was clustered")
     for column, value in proposal.where.items():
         yield _guess(f"    where: {{{_text(column)}: {_text(value)}}}", "the test rows")
+
+
+def _is_time(column: Profile) -> bool:
+    """Of dates with enough different values for blocks. A date of birth is a feature."""
+    is_dated = len(column.labels) >= 8 and not column.is_list and not np.isnan(seconds_of(list(column.labels))).any()
+    return is_dated and column.named(names.TIME) and "birth" not in column.words
 
 
 def _model(proposal: Proposal, model: ProposedModel) -> Iterator[str]:

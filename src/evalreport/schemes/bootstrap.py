@@ -59,6 +59,7 @@ BOOTSTRAP = Scheme(
     tests_each_row_once=False,
     single_split_is_fixed=False,
     with_replacement=True,
+    follows_time=False,
     cut=None,
     assess=partial(assess_splits, SPLIT_PERCENTILE),
     tested_share=lambda outline: None,

@@ -48,6 +48,7 @@ HOLDOUT = Scheme(
     tests_each_row_once=False,
     single_split_is_fixed=True,
     with_replacement=False,
+    follows_time=False,
     cut=None,
     assess=partial(assess_splits, CORRECTED_T),
     tested_share=lambda outline: None,

@@ -75,6 +75,7 @@ KFOLD = Scheme(
     tests_each_row_once=True,
     single_split_is_fixed=False,
     with_replacement=False,
+    follows_time=False,
     cut=_cut,
     assess=_assess,
     tested_share=lambda outline: outline.repeats / len(outline.splits),

@@ -43,6 +43,8 @@ class Scheme:
     single_split_is_fixed: bool
     # Rows are drawn with replacement: there are .632 estimates, and intervals never come from a closed formula.
     with_replacement: bool
+    # It tests only on rows that are later than those it trains on, so a group may lie on both sides.
+    follows_time: bool
     # Cuts fixed predictions into parts, which show how stable a value is.
     cut: Callable[[Validation, Sample], Sample] | None
     # Assesses predictions that have splits.
@@ -54,6 +56,13 @@ class Scheme:
 
 
 def fixed_coverage(data: DatasetSummary, level: str) -> Message:
+    if data.blocks:
+        return phrase(
+            "The {level} intervals draw {n} consecutive blocks of time, since neighbouring rows are alike. They do not "
+            "cover retraining, or a future unlike this past.",
+            level=level,
+            n=data.blocks,
+        )
     return phrase(
         "The {level} intervals cover the luck of the draw of test {units} for these trained models, but not "
         "retraining or a change in the data.",

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evalreport.sample import Codes, Keys
+from evalreport.sample import Codes, Keys, Values
 from evalreport.spec.model import Validation
 
 _NUMERIC_STRATA = 4
+# In place of a row's count in a training set: it is neither trained on nor tested.
+UNUSED = -1
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Strata:
 
     strata: Codes
     groups: Codes | None
+    times: Values | None = None
 
     def units(self) -> tuple[Codes, Codes]:
         """Each row's unit (its group, or itself), and each unit's stratum: the rarest among its rows."""
@@ -44,7 +47,13 @@ Draw = Callable[[Validation, Strata, np.random.Generator], Iterator[NDArray[Any]
 
 
 def draw_splits(
-    draw: Draw, repeats: int, validation: Validation, strata: Codes, row_keys: Keys, group_keys: Keys | None
+    draw: Draw,
+    repeats: int,
+    validation: Validation,
+    strata: Codes,
+    row_keys: Keys,
+    group_keys: Keys | None,
+    times: Values | None = None,
 ) -> list[Split]:
     """Rows are put in the order of their keys first, so the order of the file changes nothing.
 
@@ -55,6 +64,7 @@ def draw_splits(
     rows = Strata(
         strata[order] if validation.stratify else np.zeros(len(order), np.intp),
         None if group_keys is None else np.unique(group_keys[order], return_inverse=True)[1],
+        None if times is None else times[order],
     )
     splits = []
     for repeat in range(1, repeats + 1):
@@ -62,7 +72,7 @@ def draw_splits(
         rng = np.random.default_rng([validation.seed, repeat])
         for fold, drawn in enumerate(draw(validation, rows, rng), 1):
             counts = drawn[places].astype(np.intp)
-            train = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+            train = np.repeat(np.arange(len(counts), dtype=np.int32), counts.clip(min=0))
             splits.append(Split((str(repeat), str(fold)), train, np.flatnonzero(counts == 0).astype(np.int32)))
     return splits
 
@@ -75,6 +85,3 @@ def strata_of(target: NDArray[Any]) -> Codes:
     if target.dtype.kind == "f":
         return np.searchsorted(np.quantile(target, np.arange(1, _NUMERIC_STRATA) / _NUMERIC_STRATA), target)
     return target.astype(np.intp)
-
-
-# Each draw yields, for each split of one repeat, how often each row is in its training set.

@@ -41,6 +41,8 @@ class Residuals(Record):
 
 def _compute(subject: Subject) -> Iterator[Record]:
     rows, models = subject.rows, subject.models_with("labels")
+    if not models:
+        return
 
     def extremes(sample: Sample) -> Values:
         """Negated lows and highs, so that one maximum combines both."""

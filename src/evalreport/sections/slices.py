@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from evalreport.drawing.dataset_view import DatasetView
 from evalreport.drawing.tables import Subset, worst_first
+from evalreport.label_matching import BLANK
 from evalreport.messages import phrase
 from evalreport.sections.section import Section
+from evalreport.sections.slice_lines import slice_line
 
 # A slice with fewer rows goes last, as its value says little.
 _FEW_ROWS = 30
@@ -22,6 +24,12 @@ class SliceTable:
     models: list[str]
     # The slices in which some model is significantly worse than the baseline, on a metric other than the primary.
     other_losses: list[Subset]
+
+    @property
+    def in_line(self) -> list[Subset]:
+        """The slices to draw as a line, if they have an order and are enough for one."""
+        known = [part for part in self.every if BLANK not in (part.slice or {}).values()]
+        return known if self.kind != "names" and len(known) >= (3 if self.kind == "periods" else 4) else []
 
 
 def _subsets(view: DatasetView) -> list[Subset]:
@@ -47,6 +55,7 @@ def slice_tables(view: DatasetView, most_rows: int) -> list[SliceTable]:
         lost = [part for part in parts if any(pair.slice == part.slice for pair in own)]
         ranked = sorted(worst_first(view, parts, primary), key=lambda part: (part not in lost, part.rows < _FEW_ROWS))
         room = max(len(lost), 8, most_rows // len(models) // min(len(entries), 2))
+        room = len(parts) if len(parts) <= 1.3 * room else room
         # Of many periods, the latest matter most.
         kept = (
             [*lost, *(part for part in reversed(parts) if part not in lost)][:room]
@@ -69,6 +78,6 @@ SECTION = Section(
     compute=None,
     conclude=None,
     shown=lambda results: any(dataset.slices for dataset in results.datasets),
-    figures={},
+    figures={"slice_line": slice_line},
     helpers={"slices_worst_first": slices_worst_first, "slice_tables": slice_tables},
 )

@@ -7,13 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from evalreport.drawing.canvas import FULL, HALF, Axes, mark, plot, stroke
+from evalreport.drawing.canvas import FULL, HALF, THIRD, Axes, mark, plot, stroke, tick
 from evalreport.drawing.dataset_view import DatasetView
-from evalreport.drawing.styles import ALARM, MUTED, Style
+from evalreport.drawing.styles import ALARM, MUTED, PRECISION, Style
 from evalreport.history import Entry, Key, summarise
 from evalreport.messages import phrase, say
 from evalreport.results import (
+    Record,
     Results,
+    RunConditions,
     Trend,
     TrendPoint,
 )
@@ -36,13 +38,33 @@ def trend(trends: Sequence[Trend], styles: Sequence[Style], limits: Sequence[flo
         axes.axhline(limit, color=ALARM, linewidth=0.8, linestyle=(0, (5, 2)))
         axes.text(1.01, limit, say("gate"), color=ALARM, size=6.5, va="center", transform=axes.get_yaxis_transform())
     points = [point for each in trends for point in each.points]
-    changed = sorted({_day(point.date) for point in points if point.data_changed})
+    changed = [] if is_feed(trends) else sorted({_day(point.date) for point in points if point.data_changed})
     axes.plot(changed, [0] * len(changed), marker=2, ls="", color=MUTED, ms=4, transform=axes.get_xaxis_transform())
-    first, last = min(_day(point.date) for point in points), max(_day(point.date) for point in points)
-    ticks = range(last, first - 1, -max(1, -(-(last - first) // (6 if wide else 2))))
+    _date_axis(axes, [_day(point.date) for point in points], 6 if wide else 2)
+    return axes
+
+
+def conditions(runs: Sequence[RunConditions], lines: Sequence[Sequence[float | None]], styles: Sequence[Style]) -> Axes:
+    axes, days = plot(THIRD, 1.15, left=0.42, right=0.3), [_day(run.date) for run in runs]
+    for values, style in zip(lines, styles, strict=True):
+        axes.plot(days, np.array(values, float), linewidth=0.9, **stroke(style))
+        mark(axes, days[-1:], np.array(values[-1:], float), style, size=4.5)
+    _date_axis(axes, days, 1)
+    tick(axes.yaxis, 3)
+    return axes
+
+
+def _date_axis(axes: Axes, days: Sequence[int], steps: int) -> None:
+    first, last = min(days), max(days)
+    ticks = range(last, first - 1, -max(1, -(-(last - first) // steps)))
     axes.set_xticks(ticks, [date.fromordinal(day).isoformat() for day in ticks])
     axes.margins(y=0.1)
-    return axes
+
+
+def is_feed(trends: Sequence[Trend]) -> bool:
+    """Whether new data is the rule, so that it is no news."""
+    changes = [point.data_changed for each in trends for point in each.points[1:]]
+    return sum(changes) * 2 > len(changes)
 
 
 def _day(text: str) -> int:
@@ -50,11 +72,11 @@ def _day(text: str) -> int:
 
 
 def gate_limits(view: DatasetView, metric: str) -> list[float]:
-    whole = (gate for gate in view.results.gates if not gate.slice and gate.class_ is None and gate.limit is not None)
-    return sorted({gate.limit or 0.0 for gate in whole if gate.metric == metric})
+    whole = (gate for gate in view.results.gates if not gate.slice and gate.class_ is None and gate.metric == metric)
+    return sorted({limit for gate in whole for limit in (gate.limit, gate.drop_limit) if limit is not None})
 
 
-def _trends(results: Results, past: Sequence[Entry]) -> list[Trend]:
+def _trends(results: Results, past: Sequence[Entry]) -> list[Record]:
     runs = [*past[1 - MOST_TREND_POINTS :], Entry(Path(), summarise(results))]
     found = []
     for key in runs[-1].values:
@@ -66,7 +88,13 @@ def _trends(results: Results, past: Sequence[Entry]) -> list[Trend]:
             points = [_point(run, key, changed) for run, changed in zip(having, changes, strict=True)]
             found.append(Trend(dataset=dataset, model=model, metric=metric, points=points))
     order = {name: place for place, name in enumerate(results.reported)}
-    return sorted(found, key=lambda trend: order.get(trend.metric, len(order)))
+    states = [
+        state
+        for name in dict.fromkeys(each.dataset for each in found)
+        for run in runs
+        if (state := run.conditions(name))
+    ]
+    return [*sorted(found, key=lambda trend: order.get(trend.metric, len(order))), *states]
 
 
 def _point(run: Entry, key: Key, data_changed: bool) -> TrendPoint:
@@ -82,6 +110,6 @@ SECTION = Section(
     compute=None,
     conclude=_trends,
     shown=lambda results: any(len(trend.points) > 1 for trend in results.trends),
-    figures={"trend": trend},
-    helpers={"gate_limits": gate_limits, "most_bands": MOST_BANDS},
+    figures={"trend": trend, "conditions": conditions},
+    helpers={"gate_limits": gate_limits, "most_bands": MOST_BANDS, "is_feed": is_feed, "data_style": PRECISION},
 )

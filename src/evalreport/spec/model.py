@@ -17,6 +17,7 @@ from evalreport.spec.keys import KeySet, key
 from evalreport.spec.values import (
     SCALAR,
     ByShape,
+    Edge,
     Flag,
     Label,
     Many,
@@ -32,6 +33,7 @@ from evalreport.spec.values import (
 )
 
 Format = Literal["html", "pdf", "json", "csv", "md", "junit", "errors"]
+Period = Literal["day", "week", "month", "quarter", "year"]
 Column = Annotated[str, text("a column's name")]
 ColumnList = Annotated[tuple[Column, ...], Many()]
 LabelList = Annotated[tuple[Label, ...], Many(most=25_000)]
@@ -114,6 +116,7 @@ class Dataset(FileOptions, LabelOptions):
     id: ColumnList = key((), "The column or columns that rows are joined on. Without it they pair by position.")
     weight: Column | None = key(None, "The column of row weights. A weight of 2 equals a repeated row.")
     group: Column | None = key(None, "The column that ties dependent rows together: a patient, a user.")
+    time: Column | None = key(None, "The column of dates, times or numbers. Resamples then draw blocks of time.")
     role: Annotated[Role, choice(*get_args(Role))] = key("test", "Only test datasets decide the verdict.")
     features: ColumnList | None = key(None, "What estimators train on and clustering indices measure.")
     where: Where = key({}, "Keeps rows by column: a value, a list of values, or {min, max} of numbers or ISO dates.")
@@ -132,6 +135,9 @@ class Model(FileOptions, LabelOptions):
     predicted: Columns | None = key(None, "The column of predicted classes, label lists, values or clusters.")
     probability: Columns | None = key(None, "The positive class's column, a pattern with {class}, or a map by class.")
     score: Columns | None = key(None, "Like `probability`, for any real number where higher means more likely.")
+    quantiles: Annotated[dict[Share, Column], Many("share to column, such as `0.9: q90`")] = key(
+        {}, "Regression: the column of each predicted quantile."
+    )
     predicted_probability: Column | None = key(None, "Binary: the column of the predicted class's probability.")
     threshold: Annotated[Annotated[dict[Label, Number], Many("label to threshold")] | Number, ByShape(dict)] | None = (
         key(None, "A probability (default 0.5) or score at or above this is a positive label. Multilabel: also a map.")
@@ -177,7 +183,9 @@ def is_by_class(columns: Columns | None) -> bool:
 class Validation(KeySet):
     scheme: Annotated[str, name_of("scheme")] = key("holdout", "How rows are split into training and test.")
     split: ColumnList = key((), "The column or columns that name each prediction's split, the fold last.")
-    folds: Annotated[int, number(2, 10_000, whole=True)] = key(10, "The k of kfold.")
+    folds: Annotated[int, number(2, 10_000, whole=True)] = key(
+        10, "The k of kfold; under rolling, the parts that are tested."
+    )
     repeats: Annotated[int, number(1, 10_000, whole=True)] | None = key(
         None, "How often splits are drawn. Default: 1; bootstrap: 100."
     )
@@ -185,6 +193,7 @@ class Validation(KeySet):
     stratify: Flag = key(True, "Whether splits keep the classes' shares.")
     plan: FilePath | None = key(None, "The CSV file of training and test rows, or a pattern with {dataset}.")
     resamples: Annotated[int, number(0, 100_000, whole=True)] = key(1000, "0 turns intervals and tests off.")
+    blocks: Annotated[int, number(2, 1000, whole=True)] = key(8, "With `time`: how many blocks resamples draw.")
     intervals: Annotated[str, choice("adjusted", "textbook")] = key(
         "adjusted", "Adjusted intervals hold with few positives. The textbook's match other programs."
     )
@@ -193,10 +202,15 @@ class Validation(KeySet):
 
 
 class SliceBy(KeySet):
-    """One column, a crossing of several, or one numeric column cut at `edges`."""
+    """One column, a crossing of several, or one column cut at `edges` or into periods."""
 
     columns: ColumnList = key(..., "The column that is sliced.", alias="column")
-    edges: Annotated[tuple[Number, ...], Many(most=499)] = key((), "The numbers at which it is cut, rising.")
+    edges: Annotated[tuple[Edge, ...], Many(most=499)] = key((), "The numbers or dates at which it is cut, rising.")
+    every: Annotated[Period, choice(*get_args(Period))] | None = key(None, "Cuts dates into periods of this length.")
+
+    @property
+    def has_dates(self) -> bool:
+        return any(isinstance(edge, str) for edge in self.edges)
 
     @classmethod
     def written_out(cls, value: Any) -> Any:

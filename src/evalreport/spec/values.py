@@ -139,6 +139,15 @@ def number(low: float = -math.inf, high: float = math.inf, whole: bool = False, 
     return Scalar(read, {"anyOf": [{"type": "integer" if whole else "number", **ends}, quoted, VARIABLE]})
 
 
+def _read_edge(value: Any, info: ValidationInfo) -> float | str:
+    written = (as_text(value) or "").strip()
+    return written if re.match(r"\d{4}[-/]\d", written) else float(number().read(value, info))
+
+
+# A number, or a date as it was written.
+Edge = Annotated[float | str, Scalar(_read_edge, SCALAR)]
+
+
 @dataclass(frozen=True)
 class Many:
     """For `Annotated`: a list, or its only item alone; with `entries`, a map under names that the user chooses."""

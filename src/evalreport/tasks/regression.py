@@ -11,16 +11,24 @@ from evalreport.inputs.findings import Findings
 from evalreport.inputs.table import Table
 from evalreport.messages import phrase
 from evalreport.metrics.catalog import TaskMetrics
-from evalreport.sample import Predictions
+from evalreport.sample import Predictions, Values
 from evalreport.spec.model import Dataset, Model
 from evalreport.tasks.task import Reading, Task, check_targets, never
 
 
 def regression_predictions(reader: OutputReader, model: Model, dataset: Dataset, target: Target) -> Predictions:
-    name = str(model.predicted)
-    predicted = reader.numbers([name])[:, 0]
-    refuse_huge(reader.table, name, predicted, reader.findings)
-    return Predictions(predicted)
+    def read(names: list[str]) -> Values:
+        matrix = reader.numbers(names)
+        for name, values in zip(names, matrix.T, strict=True):
+            refuse_huge(reader.table, name, values, reader.findings)
+        return matrix
+
+    shares = tuple(sorted(model.quantiles))
+    return Predictions(
+        predicted=None if model.predicted is None else read([str(model.predicted)])[:, 0],
+        quantiles=read([model.quantiles[share] for share in shares]) if shares else None,
+        quantile_shares=shares,
+    )
 
 
 def number_targets(table: Table, dataset: Dataset, classes: tuple[str, ...], findings: Findings) -> Targets:
@@ -37,9 +45,9 @@ def _fit(data: Prepared) -> Outputs:
 REGRESSION = Task(
     name="regression",
     label=phrase("Regression"),
-    keys=frozenset({"weight", "examples", "discover"}),
+    keys=frozenset({"weight", "time", "quantiles", "examples", "discover"}),
     check=check_targets,
-    metrics=TaskMetrics("regression", ("rmse", "mae", "r2", "mse", "bias"), None),
+    metrics=TaskMetrics("regression", ("rmse", "mae", "r2", "mse", "bias", "pinball", "coverage"), None),
     reading=Reading(None, never, lambda *_: (), number_targets, regression_predictions, suspicion=None),
     training=Training(("regressor",), "predict", _fit),
     has_positive=False,

@@ -19,7 +19,9 @@ from evalreport.spec.faults import Fault, named
 from evalreport.spec.model import Dataset, Model, Spec
 
 # The keys that every task with classes to predict takes.
-CLASSIFYING_KEYS = frozenset({"classes", "invalid", "weight", "probability", "score", "class", "examples", "discover"})
+CLASSIFYING_KEYS = frozenset(
+    {"classes", "invalid", "weight", "probability", "score", "class", "time", "examples", "discover"}
+)
 
 
 @dataclass(frozen=True)

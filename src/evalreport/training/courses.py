@@ -12,6 +12,7 @@ from evalreport.errors import Refusal
 from evalreport.estimators.fitting import Examples, Fitted, Job, fit_and_predict
 from evalreport.estimators.recipes import Recipe, recipes
 from evalreport.files import portable_path
+from evalreport.loading.joining.plan_checks import trains_on_the_future
 from evalreport.loading.training_data import read_dataset
 from evalreport.messages import phrase
 from evalreport.progress import Progress, silent
@@ -103,6 +104,8 @@ def _courses(spec: Spec, dataset: str, notices: list[Notice]) -> list[_Course]:
     examples, remarks = read_examples(spec, dataset, rows)
     splits, ids = training_splits(spec, dataset, rows), pa.table(id_columns(rows, id_names(spec, dataset)))
     notices += [*remarks, *_untaught(dataset, examples, splits)]
+    if rows.time is not None and not scheme_of(spec).follows_time and not spec.validation.plan:
+        notices.append(trains_on_the_future(dataset))
     courses = [_Course(dataset, "predictions", examples, ids, splits, split_columns(spec))]
     if scheme_of(spec).with_replacement and not task_of(spec).compares_rows:
         courses.append(_Course(dataset, "apparent", examples, ids, [all_rows(rows)], ()))

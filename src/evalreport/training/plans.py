@@ -67,6 +67,7 @@ def drawn_splits(spec: Spec, name: str, rows: DatasetRows) -> list[Split]:
         strata_of(not_none(rows.target)),
         keys,
         group_keys,
+        rows.time,
     )
 
 
@@ -99,7 +100,7 @@ def _paths(spec: Spec) -> Iterator[tuple[str, Path]]:
 
 
 def _plan_csv(rows: DatasetRows, names: Sequence[str], splits: list[Split]) -> bytes:
-    """A line for each row in each split. Sorted by id, the file is the same for any order of the dataset."""
+    """A line for each row that each split uses. Sorted by id, the file is the same for any order of the dataset."""
     order = pc.sort_indices(rows.ids.values).to_numpy().astype(np.intp)
     ids = {name: column.take(order) for name, column in id_columns(rows, names).items()}
     parts = []
@@ -107,7 +108,11 @@ def _plan_csv(rows: DatasetRows, names: Sequence[str], splits: list[Split]) -> b
         count = np.bincount(split.train, minlength=len(rows))[order]
         repeat, fold = (np.full(len(rows), int(number)) for number in split.name)
         role = pc.if_else(count > 0, "train", "test")
-        parts.append(pa.table({**ids, "repeat": repeat, "fold": fold, "role": role, "count": count}))
+        parts.append(
+            pa.table({**ids, "repeat": repeat, "fold": fold, "role": role, "count": count}).filter(
+                (count > 0) | np.isin(order, split.test)
+            )
+        )
     return as_csv(pa.concat_tables(parts))
 
 

@@ -9,7 +9,7 @@ from evalreport.loading.dataset import assemble_files
 from evalreport.loading.plan_file import Plan, read_plan
 from evalreport.loading.sources import Sources
 from evalreport.loading.training_data import DatasetRows
-from evalreport.sample import not_none
+from evalreport.sample import Mask, not_none
 from evalreport.schemes import scheme_of
 from evalreport.schemes.splits import Split
 from evalreport.spec.model import Model, Spec
@@ -85,12 +85,16 @@ def _planned(spec: Spec, plan: Plan, rows: DatasetRows) -> list[Split]:
 
 
 def _named(spec: Spec, name: str, rows: DatasetRows, models: dict[str, Model]) -> list[Split]:
-    """Each split tests the rows that these models' predictions put in it, and trains on the rest."""
+    """Each split tests the rows that these models' predictions put in it, and trains on the rest or the earlier."""
     theirs, findings = spec.model_copy(update={"models": models}), Findings(name)
     sample, keys = assemble_files(theirs, name, Sources(theirs, name), findings)[0].sample, rows.ids.hashes
     tested = (np.isin(keys, sample.row_key[not_none(sample.split) == at]) for at in range(len(sample.outline.splits)))
+
+    def trained(test: Mask) -> Mask:
+        return not_none(rows.time) < not_none(rows.time)[test].min() if scheme_of(spec).follows_time else ~test
+
     return [
-        Split(label, np.flatnonzero(~test), np.flatnonzero(test))
+        Split(label, np.flatnonzero(trained(test)), np.flatnonzero(test))
         for label, test in zip(sample.outline.splits, tested, strict=True)
         if test.any()
     ]

@@ -11,6 +11,7 @@ import numpy as np
 from evalreport.errors import Refusal
 from evalreport.inputs.columns.numbers import in_precision_of, read_numbers
 from evalreport.inputs.columns.text import Crossing, Labels, cross, read_labels
+from evalreport.inputs.columns.times import periods_of, read_dates, seconds_of
 from evalreport.inputs.findings import SHOWN, Findings, listed, quoted
 from evalreport.inputs.table import Table
 from evalreport.label_matching import BLANK, is_number, meaning, natural_key, naturally
@@ -22,11 +23,16 @@ MOST_VALUES = 500
 
 
 def read_slices(table: Table, by: SliceBy, findings: Findings) -> Crossing:
+    name = by.columns[0]
+    if by.every:
+        return cross([periods_of(read_dates(table, name, findings), by.every)])
     if by.edges:
-        values, _ = read_numbers(table, by.columns[0], findings)
-        bands = np.searchsorted(
-            [in_precision_of(table, by.columns[0], edge) for edge in by.edges], values, side="right"
-        )
+        if by.has_dates:
+            values, edges = read_dates(table, name, findings), seconds_of(list(map(str, by.edges)))
+        else:
+            values = read_numbers(table, name, findings)[0]
+            edges = np.array([in_precision_of(table, name, float(edge)) for edge in by.edges])
+        bands = np.searchsorted(edges, values, side="right")
         return cross([Labels(np.where(np.isnan(values), len(by.edges) + 1, bands), band_names(by))])
     columns = [read_labels(table, name) for name in by.columns]
     return cross([Labels(labels.codes, tuple(value or BLANK for value in labels.values)) for labels in columns])
@@ -37,7 +43,7 @@ def decide_slicing(spec: Spec, index: int, values: Collection[tuple[str, ...]], 
     at = ("fairness", index - len(spec.slices)) if is_fairness else ("slices", index)
     if len(values) > MOST_VALUES:
         message = f"Slicing by {listed(by.columns)} gives {len(values):,} slices, and the limit is {MOST_VALUES}."
-        remedy = "Cut numbers into bands with {column: NAME, edges: [...]}, or slice by a coarser column."
+        remedy = "Cut numbers into bands with {column: NAME, edges: [...]}, and dates into longer periods with `every`."
         raise Refusal(spec.origin.problem(at, message, remedy))
     if by.edges:
         return Slicing(by.columns, tuple((band,) for band in band_names(by) if (band,) in values), "bands", is_fairness)
@@ -50,12 +56,12 @@ def decide_slicing(spec: Spec, index: int, values: Collection[tuple[str, ...]], 
 def _kind_of(values: Sequence[str], by: SliceBy) -> Literal["names", "numbers", "periods"]:
     if len(by.columns) > 1 or not values:
         return "names"
-    is_dated = all(re.match(r"\d{4}[-/](\d\d?|Q\d)\b", value) for value in values)
-    return "numbers" if all(map(is_number, values)) else "periods" if is_dated else "names"
+    is_dated = by.every or all(re.match(r"\d{4}[-/](\d\d?|Q\d)\b", value) for value in values)
+    return "periods" if is_dated else "numbers" if all(map(is_number, values)) else "names"
 
 
 def band_names(by: SliceBy) -> tuple[str, ...]:
-    edges = [str(float(edge)).removesuffix(".0") for edge in by.edges]
+    edges = [edge if isinstance(edge, str) else str(float(edge)).removesuffix(".0") for edge in by.edges]
     return f"< {edges[0]}", *(f"[{low}, {high})" for low, high in pairwise(edges)), f">= {edges[-1]}", BLANK
 
 

@@ -31,6 +31,7 @@ from evalreport.messages import phrase
 from evalreport.results import RowAccount
 from evalreport.sample import INVALID, Mask, Outline, Predictions, Sample, not_none
 from evalreport.schemes import scheme_of
+from evalreport.schemes.rolling import part_starts
 from evalreport.spec.model import Spec, Validation
 from evalreport.tasks import task_of
 
@@ -81,7 +82,14 @@ def assemble(
     ledger = Ledger(selection)
     truth = read_truth(spec, name, outline, selection, ledger, findings)
     context = _Context(spec, name, outline, truth, ledger, findings)
-    placed = None if plan is None else place_plan(plan, truth, findings)
+    placed = None if plan is None else place_plan(plan, truth, scheme_of(spec).follows_time, findings)
+    if scheme_of(spec).follows_time and not spec.validation.split:
+        findings.settle()
+        times = not_none(truth.time)[selection.first_line]
+        outline = replace(outline, part_starts=tuple(part_starts(times[ledger.kept], spec.validation.folds).tolist()))
+        ledger.leave_out(
+            times < outline.part_starts[0], phrase("are in the first part, which is never tested"), dropped=False
+        )
     if placed and not spec.validation.split and scheme_of(spec).single_split_is_fixed and len(placed.plan.splits) == 1:
         ledger.leave_out(
             ~placed.tested_rows(len(selection)), phrase("are not among the plan's test rows"), dropped=False

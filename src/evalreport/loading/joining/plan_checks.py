@@ -11,7 +11,9 @@ from evalreport.inputs.findings import Findings, listed, quoted
 from evalreport.loading.joining.matching import Joined
 from evalreport.loading.plan_file import Plan
 from evalreport.loading.truth import Truth
-from evalreport.sample import Codes, Mask
+from evalreport.messages import phrase
+from evalreport.results import Notice
+from evalreport.sample import Codes, Mask, Values
 
 _STALE = "The plan was drawn for other data: write it again with `evalreport split`, and train on the new one."
 
@@ -27,7 +29,7 @@ class PlacedPlan:
         return np.bincount(self.rows[self.plan.test & (self.rows != ABSENT)], minlength=count) > 0
 
 
-def place_plan(plan: Plan, truth: Truth, findings: Findings) -> PlacedPlan:
+def place_plan(plan: Plan, truth: Truth, follows_time: bool, findings: Findings) -> PlacedPlan:
     """Find the plan's rows in the dataset, and refuse a plan that itself leaks."""
     selection = truth.selection
     rows = selection.ids.find(plan.ids)
@@ -44,7 +46,9 @@ def place_plan(plan: Plan, truth: Truth, findings: Findings) -> PlacedPlan:
         lambda at: f"The id {plan.ids.show(at)} is both trained on and tested in {plan.name(plan.split[at])}.",
         "That is leakage. Write the plan again with `evalreport split`.",
     )
-    if truth.groups is not None and known.any() and not both.any():
+    if truth.time is not None and known.any():
+        _check_order(plan, np.where(known, truth.time[selection.first_line[rows]], np.nan), follows_time, findings)
+    if truth.groups is not None and not follows_time and known.any() and not both.any():
         groups, lines = truth.groups, selection.first_line[rows]
         grouped = known & ~groups.blank[lines]
         pairs = plan.split.astype(np.int64) * len(groups) + groups.distinct()[0][lines]
@@ -57,6 +61,33 @@ def place_plan(plan: Plan, truth: Truth, findings: Findings) -> PlacedPlan:
             "That is leakage. Write the plan again with `evalreport split`, which keeps each group together.",
         )
     return PlacedPlan(plan, rows, keys)
+
+
+def _check_order(plan: Plan, times: Values, follows_time: bool, findings: Findings) -> None:
+    """`times` has one entry per line of the plan."""
+    first_tested = np.full(len(plan.splits), np.inf)
+    np.fmin.at(first_tested, plan.split[plan.test], times[plan.test])
+    later = plan.train & (times > first_tested[plan.split])
+    if follows_time:
+        findings.refuse_rows(
+            plan.table,
+            later,
+            lambda at: (
+                f"The id {plan.ids.show(at)} is trained on in {plan.name(plan.split[at])}, and is later than a row "
+                "that is tested there."
+            ),
+            "That is leakage from the future. Write the plan again with `evalreport split`.",
+        )
+    elif later.any():
+        findings.notices.append(trains_on_the_future(findings.dataset))
+
+
+def trains_on_the_future(dataset: str) -> Notice:
+    message = phrase(
+        "Models are trained on rows later than those they are tested on, which flatters a forecast. Use `scheme: "
+        "rolling`."
+    )
+    return Notice(code="trained_on_the_future", message=message, dataset=dataset, urgent=True)
 
 
 def check_against_plan(

@@ -36,5 +36,13 @@ def read_unlabelled(
     if outline.weighted or not len(ids := joined.unmatched_keys):
         return found
     slices = tuple(np.full(len(ids), NO_SLICE, np.int32) for _ in outline.slicings)
-    strays = Sample(outline, None, {}, ids, ids if outline.grouped else None, slices=slices)
+    strays = Sample(
+        outline,
+        None,
+        {},
+        ids,
+        ids if outline.grouped else None,
+        time=None if found.time is None else np.full(len(ids), np.nan),
+        slices=slices,
+    )
     return concatenated(model, found, predicted(joined.unmatched, strays))

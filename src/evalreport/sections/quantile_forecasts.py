@@ -1,0 +1,96 @@
+"""Quantile forecasts: how many targets lie at or below each predicted quantile."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from evalreport.drawing.canvas import HALF, Axes, guide, mark, stroke, unit_square
+from evalreport.drawing.styles import Style
+from evalreport.inference.resampling import stacks
+from evalreport.intervals.bootstrap import BOOTSTRAPPED
+from evalreport.intervals.evidence import Sampling
+from evalreport.messages import phrase, plural, say
+from evalreport.results import Notice, Record, records_of
+from evalreport.sample import Sample, not_none
+from evalreport.sections.section import Section, Subject
+from evalreport.tallies.table import Entries, counted
+
+
+class QuantileShares(Record):
+    dataset: str
+    model: str
+    nominal: list[float]
+    observed: list[float]
+    low: list[float | None]
+    high: list[float | None]
+
+
+def _compute(subject: Subject) -> Iterator[Record]:
+    models = subject.models_with("quantiles")
+    for model in models:
+        yield _shares(subject, model)
+        if crossed := subject.rows.reduce(partial(_crossed, model)):
+            message = plural(
+                crossed,
+                "In {n} row, a quantile of {model} is below that of a smaller share. Check the columns.",
+                "In {n} rows, a quantile of {model} is below that of a smaller share. Check the columns.",
+                model=model,
+            )
+            yield Notice(code="crossing_quantiles", message=message, dataset=subject.dataset, model=model)
+    if len({frozenset(subject.spec.models[model].quantiles) for model in models}) > 1:
+        message = phrase(
+            "The models predict different quantiles, so their pinball losses and coverages are not alike in kind."
+        )
+        yield Notice(code="different_quantiles", message=message, urgent=True, dataset=subject.dataset)
+
+
+def _crossed(model: str, sample: Sample) -> int:
+    return int((np.diff(not_none(sample.predictions[model].quantiles), axis=1) < 0).any(axis=1).sum())
+
+
+def _shares(subject: Subject, model: str) -> QuantileShares:
+    nominal, rows, resamples = sorted(subject.spec.models[model].quantiles), subject.rows, subject.design.resamples
+
+    def entries(sample: Sample) -> Iterator[Entries]:
+        yield Entries(0)
+        for cell, quantile in enumerate(not_none(sample.predictions[model].quantiles).T, 1):
+            yield Entries(cell, rows=np.flatnonzero(sample.target <= quantile))
+
+    tally = counted(rows, entries, len(nominal) + 1, resamples.units if resamples else None, lambda cells: cells)
+    with np.errstate(invalid="ignore"):
+        (stack,) = stacks(tally, [lambda cells: cells[..., 1:] / cells[..., :1]], resamples)
+    groups = resamples.units_in(rows) if resamples and rows.outline.grouped else None
+    sampling = Sampling(rows, subject.design.confidence, groups, independent=False, size=1)
+    found = [BOOTSTRAPPED.estimate(each[0], each[1:], None, sampling) for each in stack.T]
+    return QuantileShares(
+        dataset=subject.dataset,
+        model=model,
+        nominal=nominal,
+        observed=stack[0].tolist(),
+        low=[each.low and max(each.low, 0) for each in found],
+        high=[each.high and min(each.high, 1) for each in found],
+    )
+
+
+def quantile_shares(found: Sequence[QuantileShares], styles: Sequence[Style]) -> Axes:
+    axes = unit_square(HALF * 0.92, say("Nominal share"), say("Observed share"))
+    guide(axes, (0, 1), (0, 1))
+    for shares, style in zip(found, styles, strict=True):
+        axes.vlines(shares.nominal, *np.array([shares.low, shares.high], float), color=style.colour, linewidth=0.6)
+        axes.plot(shares.nominal, shares.observed, linewidth=0.9, **stroke(style))
+        mark(axes, shares.nominal, shares.observed, style, size=4.5)
+    return axes
+
+
+SECTION = Section(
+    name="quantiles",
+    title=phrase("Quantiles"),
+    tasks=("regression",),
+    tables={"quantile_shares": QuantileShares},
+    compute=_compute,
+    conclude=None,
+    shown=lambda results: records_of(results, QuantileShares),
+    figures={"quantile_shares": quantile_shares},
+    helpers={},
+)
