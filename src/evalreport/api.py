@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from evalreport.outputs import Written, check_destination, chosen_formats, default_folder, read_look, write_outputs
 from evalreport.preflight import load_spec
+from evalreport.preflight.measure_checks import with_functions
 from evalreport.progress import Progress, silent
 from evalreport.sections import AllResults
 from evalreport.spec.model import Spec
@@ -126,7 +127,7 @@ def evaluate_and_write(
 def _evaluated(spec: Spec, folder: Path, allow_code: bool, scheduler: str | None, progress: Progress) -> Results:
     from evalreport.evaluation import evaluate_spec
 
-    look = read_look(spec)
+    look, spec = read_look(spec), with_functions(spec, allow_code)
     if spec.has_estimators:
         # Training held the rows in this machine's memory, and wrote files that workers may not see.
         spec, scheduler = _trained(spec, folder, allow_code, scheduler, progress), None

@@ -114,6 +114,8 @@ class Predictions:
     # Regression: rows by the shares of `quantile_shares`, which rise.
     quantiles: Values | None = None
     quantile_shares: tuple[float, ...] = ()
+    # Numbers that measures take from the model's file, by their column.
+    columns: Mapping[str, Values] = field(default_factory=dict)
     # Set where `psi` is asked for.
     reference: ReferenceBins | None = None
     # For a model with several runs. The fields above are then the first run's.
@@ -142,6 +144,7 @@ class Predictions:
             score=_take(self.score, rows),
             invalid=_take(self.invalid, rows),
             quantiles=_take(self.quantiles, rows),
+            columns={name: values[rows] for name, values in self.columns.items()},
             later_runs=tuple(run.take(rows) for run in self.later_runs),
         )
 
@@ -166,6 +169,8 @@ class Sample:
     slices: tuple[Codes, ...] = ()
     # Clustering: rows by features.
     features: Values | None = None
+    # Costs that measures take from the dataset's file, by their column.
+    costs: Mapping[str, Values] = field(default_factory=dict)
     # Where single rows are shown or searched: each entry's line in LoadedDataset.cells.
     lines: Codes | None = None
     # By model, if a metric can use them: its predictions for rows that have no target yet. `take` leaves them out.
@@ -186,6 +191,7 @@ class Sample:
             split=_take(self.split, rows),
             slices=tuple(codes[rows] for codes in self.slices),
             features=_take(self.features, rows),
+            costs={name: values[rows] for name, values in self.costs.items()},
             lines=_take(self.lines, rows),
         )
 

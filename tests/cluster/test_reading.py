@@ -201,3 +201,12 @@ def test_blocks_of_time_and_periods(workers, tmp_path, truth, given):
         tmp_path, truth, given, dataset={"time": "ts"}, slices=[{"column": "ts", "every": "month"}], metrics=["f1"]
     )
     assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))
+
+
+def test_means_and_costs(workers, tmp_path, truth, given):
+    measures = {"mean": {"column": "p", "better": "lower"}, "usd": {"costs": {"fp": 2, "fn": "user"}}}
+    spec, address = one_model(tmp_path, truth, given, measures=measures), workers.client.scheduler.address
+    assert_same(evalreport.evaluate(spec, scheduler=address), evalreport.evaluate(spec))
+    measures["mean"]["quantile"] = 0.5
+    with pytest.raises(Refusal, match="mean can't be distributed"):
+        evalreport.evaluate(spec, scheduler=address)

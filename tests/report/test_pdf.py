@@ -90,10 +90,10 @@ def test_no_page_is_half_empty_and_no_word_leaves_the_text_block(name):
 
 
 def test_a_long_table_is_cut_saying_so_and_repeats_its_header():
-    frame = binary_frame({"only": 1.5}).assign(shop=lambda frame: frame.id % 60)
+    frame = binary_frame({"only": 1.5}).assign(shop=lambda frame: frame.id % 70)
     drawn = render(with_look(binary(frame, {"only": 0}, metrics=["accuracy"], slices=["shop"]), sections=["slices"]))
     first, second = pages(drawn.pdf(b"{}"))
-    assert "Cut to 48 of 60 slices; metrics.csv has all." in first
+    assert "Cut to 48 of 70 slices; metrics.csv has all." in first
     assert "shop Rows Positive Accuracy" in second
     assert "Cut to" not in drawn.html
 

@@ -247,3 +247,10 @@ def test_conditions():
     runs = [RunConditions(dataset="d", date=day, rows=rows) for day, rows in (("2026-01-01", 5), ("2026-01-04", 7))]
     days, rows = lines(FIGURES["conditions"](runs, [[5, 7]], [STYLE]))[0].T
     assert (np.diff(days), rows.tolist()) == (3, [5, 7])
+
+
+def test_trade_off():
+    measures = {"w": {"column": "id", "better": "lower"}}
+    results = evaluated(FRAME, ["m"], measures=measures, metrics=["brier", "w"])
+    axes = FIGURES["trade_off"](results.metrics[1:], results.metrics[:1], [STYLE], ["m"], ("x", "y"))
+    assert lines(axes)[1][0] == pytest.approx([FRAME.id.mean(), metrics.brier_score_loss(FRAME.y, FRAME.m)])

@@ -4,13 +4,14 @@ from evalreport.cli import terminal
 from evalreport.evaluation import validate_inputs
 from evalreport.loading.dataset import LoadedDataset
 from evalreport.outputs import read_look
+from evalreport.preflight.measure_checks import with_functions
 from evalreport.report.environment import counted, listed
 from evalreport.spec.model import Spec
 
 
 def validate_spec(spec: Spec, allow_code: bool) -> None:
     read_look(spec)
-    notices = list(spec.origin.notices)
+    notices, spec = list(spec.origin.notices), with_functions(spec, allow_code)
     if spec.has_estimators:
         from evalreport.training.courses import check_training
 

@@ -37,7 +37,9 @@ def _obstacles(spec: Spec) -> Iterator[tuple[KeyPath, str, str]]:
     ]
     for at, metric in asked:
         if metric and metric.declared.of is ErrorSizes:
-            yield at, metric.name, "Use mae"
+            yield at, metric.name, "Use the mean" if metric.declared.own else "Use mae"
+        if metric and metric.declared.call:
+            yield at, f"The `function` of {metric.name}", "Save its value for each row in a `column`"
     if scheme_of(spec).cut and not spec.validation.split:
         yield (
             ("validation", "scheme"),

@@ -43,7 +43,7 @@ class Recipe:
         return self.path.partition(".")[0]
 
     def make(self) -> Any:
-        return _load(self.path, self.folder)(**self.params)
+        return load_name(self.path, self.folder)(**self.params)
 
 
 def recipes(spec: Spec, kinds: Sequence[str], method: str, allow_code: bool) -> dict[str, Recipe]:
@@ -74,7 +74,7 @@ def _recipe(spec: Spec, name: str, kinds: Sequence[str], method: str, allow_code
     if not allow_code and (library not in TRUSTED or any(map(_NOT_PUBLIC.fullmatch, path.split(".")))):
         raise refusal(f"{path} is not a public name in {', '.join(TRUSTED)}, and importing it runs code.", _ALLOW)
     try:
-        kind = _load(path, folder)
+        kind = load_name(path, folder)
     except ImportError as error:
         raise refusal(f"{path} can't be imported: {error}.", _nearest(path) or "Is it installed?") from error
     except AttributeError as error:
@@ -106,7 +106,7 @@ def _recipe(spec: Spec, name: str, kinds: Sequence[str], method: str, allow_code
     return recipe
 
 
-def _load(path: str, folder: str | None) -> Any:
+def load_name(path: str, folder: str | None) -> Any:
     module, _, name = path.rpartition(".")
     if folder and folder not in sys.path:
         sys.path.append(folder)

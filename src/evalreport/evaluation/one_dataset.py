@@ -51,6 +51,7 @@ class _Job:
     loaded: LoadedDataset
     design: Design
     reference: Reference | None
+    progress: Progress
 
     @property
     def place(self) -> Place:
@@ -100,7 +101,7 @@ def evaluate_dataset(
     check_fit(spec, name, loaded.rows, metrics)
     split_rows, rows = rows_by_split(spec, loaded.rows), in_blocks(spec, name, loaded.rows)
     loaded, sizes = replace(loaded, rows=rows), slice_sizes(rows)
-    job = _Job(spec, metrics, past, name, loaded, design_of(spec, name, loaded), reference)
+    job = _Job(spec, metrics, past, name, loaded, design_of(spec, name, loaded, progress), reference, progress)
     slices = [
         partial(_in_slice, job, slicing, value, size)
         for slicing, values in enumerate(sizes)
@@ -219,7 +220,7 @@ def _in_slice(job: _Job, slicing: int, value: int, size: SliceSize) -> list[Reco
     if rows.outline.blocked:
         # A period lies within one or two of the dataset's blocks, so each slice has blocks of its own.
         rows = in_blocks(job.spec, job.name, rows)
-        job = replace(job, design=replace(job.design, resamples=resamples_of(job.spec, rows)))
+        job = replace(job, design=replace(job.design, resamples=resamples_of(job.spec, rows, job.progress)))
     assessment = job.assess(rows, job.headline)
     return [
         *metric_records(place, assessment, job.headline),

@@ -1,18 +1,22 @@
 """From a dataset as it was read to the rows and the design that inference works on."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from evalreport.errors import Problem, Refusal
 from evalreport.inference.estimates import Design
+from evalreport.inference.measuring_calls import called
 from evalreport.inference.resampling import Resamples, choose_units, draw
 from evalreport.loading.dataset import LoadedDataset
 from evalreport.messages import Message
 from evalreport.metrics import Metric
 from evalreport.preflight.metric_choice import gated_metrics, lacking
+from evalreport.progress import Progress
 from evalreport.results import NEEDS
+from evalreport.sample import Sample
 from evalreport.schemes import scheme_of
 from evalreport.spec.model import Spec
 from evalreport.tallies.geometry import MOST_PAIRWISE_ROWS
@@ -51,6 +55,8 @@ def check_fit(spec: Spec, name: str, rows: Rows, metrics: Sequence[Metric]) -> N
             )
             remedy = "Evaluate a sample, or choose `metrics` such as davies_bouldin and calinski_harabasz."
             problems.append(spec.origin.problem(("metrics",), message, remedy))
+        if metric.declared.call and count:
+            problems += _failed_calls(spec, name, rows.all_at_once("A measure's `function`"), metric)
     if shared := [split for split, uses in Counter(rows.outline.split_names).items() if uses > 1]:
         message = f'Different splits of {name!r} are all named {shared[0]!r} once their columns are joined by "/".'
         problems.append(spec.origin.problem(("validation", "split"), message, 'Take "/" out of those columns.'))
@@ -64,14 +70,28 @@ def check_fit(spec: Spec, name: str, rows: Rows, metrics: Sequence[Metric]) -> N
         raise Refusal(*problems)
 
 
-def resamples_of(spec: Spec, rows: Rows) -> Resamples | None:
+def _failed_calls(spec: Spec, name: str, sample: Sample, metric: Metric) -> Iterator[Problem]:
+    """In a slice or a resample, a function that fails only leaves its value undefined."""
+    for model in sample.outline.models:
+        if not lacking(spec, metric, model, name) and (note := called(metric, sample, model, None).note):
+            message = (
+                f"The measure {metric.name!r} ({metric.declared.formula}) failed for {model!r} on {name!r}: {note}."
+            )
+            remedy = "It is called as f(y_true, y_pred), with sample_weight where there are weights."
+            yield spec.origin.problem(("measures", metric.name), message, remedy)
+            return
+
+
+def resamples_of(spec: Spec, rows: Rows, progress: Progress) -> Resamples | None:
     count, seed = spec.validation.resamples, spec.validation.seed
-    return draw(choose_units(rows, count, seed), count, seed) if count and not task_of(spec).compares_rows else None
+    if not count or task_of(spec).compares_rows:
+        return None
+    return replace(draw(choose_units(rows, count, seed), count, seed), progress=progress)
 
 
-def design_of(spec: Spec, name: str, opened: LoadedDataset) -> Design:
+def design_of(spec: Spec, name: str, opened: LoadedDataset, progress: Progress) -> Design:
     validation, rows = spec.validation, opened.rows
-    resamples = resamples_of(spec, rows)
+    resamples = resamples_of(spec, rows, progress)
 
     def lack(metric: Metric, model: str) -> Message | None:
         missing = lacking(spec, metric, model, name)

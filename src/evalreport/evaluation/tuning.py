@@ -10,14 +10,16 @@ from evalreport.errors import Refusal
 from evalreport.inference.measuring_labels import value_of_labels
 from evalreport.metrics import Metric
 from evalreport.preflight.metric_choice import metric_named
-from evalreport.sample import Predictions, Sample, Values, each_part
+from evalreport.sample import Predictions, Sample, Values, each_part, not_none
 from evalreport.sections.curves.thresholds import file_thresholds
 from evalreport.sections.curves.tracing import drawable
 from evalreport.spec.model import Spec
 from evalreport.tallies.decisions import reaches
 from evalreport.tallies.labels import Labels
-from evalreport.tallies.ranking import Ranking, Scores
+from evalreport.tallies.measures import CostSum
+from evalreport.tallies.ranking import Ranking, Scores, level_of
 from evalreport.tallies.rows import Rows
+from evalreport.tallies.table import Entries, tabulate
 
 
 def tuned_thresholds(spec: Spec, rows: Rows) -> dict[str, float]:
@@ -28,13 +30,26 @@ def tuned_thresholds(spec: Spec, rows: Rows) -> dict[str, float]:
         if not rows.reduce(len) or not drawable(ranking := rows.ranking(Scores(model))):
             message = f"No threshold can be tuned on {spec.tuning_dataset!r}, which lacks rows of one class."
             raise Refusal(spec.origin.problem(("tune",), message, "Tune on a dataset that has both."))
-        if np.isnan(merits := _merits(metric, ranking)).all():
+        costs = metric.source
+        merits = _savings(costs, rows, model, ranking) if isinstance(costs, CostSum) else _merits(metric, ranking)
+        if np.isnan(merits := merits * (-1 if isinstance(costs, CostSum) and metric.better == "higher" else 1)).all():
             message = f"No threshold of {model!r} meets {metric.name} on {spec.tuning_dataset!r}."
             raise Refusal(spec.origin.problem(("tune",), message, "Loosen the limit, or give it a `threshold`."))
         best = np.nanmax(merits)
         level = np.argmax(merits >= best - 1e-12 * abs(best))
         ((found[model], _),) = file_thresholds(rows, model, ranking.thresholds[[level]])
     return found
+
+
+def _savings(costs: CostSum, rows: Rows, model: str, r: Ranking) -> Values:
+    """Of each level as the threshold, against flagging no row."""
+
+    def entries(sample: Sample) -> list[Entries]:
+        positive = np.asarray(sample.target == 1)
+        level = level_of(not_none(sample.predictions[model].ranked), r.thresholds)
+        return [Entries(level, np.subtract(costs.of_rows(sample, ~positive), costs.of_rows(sample, positive)))]
+
+    return np.cumsum(tabulate(rows, entries, len(r.pos), None)[0])
 
 
 def _merits(metric: Metric, r: Ranking) -> Values:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from evalreport.inference.estimates import Quantity
+from evalreport.inference.measuring_calls import measure_calls
 from evalreport.inference.measuring_labels import measure_label_sets, measure_labels
 from evalreport.inference.measuring_scores import measure_class_pairs, measure_rankings
 from evalreport.inference.measuring_shift import measure_shift
@@ -17,6 +18,7 @@ from evalreport.intervals.deviations import SumOfSizes, Terms
 from evalreport.intervals.evidence import Measured, measured
 from evalreport.tallies.class_pairs import ClassPairs
 from evalreport.tallies.labels import Confusion, Labels
+from evalreport.tallies.measures import Call
 from evalreport.tallies.ranking import Ranking
 from evalreport.tallies.rows import Rows
 from evalreport.tallies.shift import Shift
@@ -29,6 +31,7 @@ _MEASURERS: dict[type[Any], Measurer] = {
     Ranking: measure_rankings,
     ClassPairs: measure_class_pairs,
     Shift: measure_shift,
+    Call: measure_calls,
 }
 
 

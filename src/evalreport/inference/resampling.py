@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from evalreport.progress import Progress, silent
 from evalreport.sample import Keys, Sample, Values
 from evalreport.tallies.rows import Rows
 from evalreport.tallies.table import Counted, Table
@@ -27,6 +28,8 @@ class Resamples:
     units: Units
     # Units by resamples.
     times_drawn: NDArray[np.uint8]
+    # For work that goes through them one by one.
+    progress: Progress = silent
 
     def __len__(self) -> int:
         return int(self.times_drawn.shape[1])

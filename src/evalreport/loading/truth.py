@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 from evalreport.inputs.arrays import is_identity
 from evalreport.inputs.columns.class_columns import read_matrix
 from evalreport.inputs.columns.ids import Ids, read_ids
-from evalreport.inputs.columns.numbers import is_blank_text, read_numbers, refuse_cells, refuse_extreme_scale
+from evalreport.inputs.columns.numbers import (
+    is_blank_text,
+    read_numbers,
+    refuse_cells,
+    refuse_extreme_scale,
+    refuse_huge,
+)
 from evalreport.inputs.columns.prediction_columns import is_blank
 from evalreport.inputs.columns.slicing import read_slices
 from evalreport.inputs.columns.text import cell
@@ -19,7 +25,7 @@ from evalreport.inputs.findings import DROP_REMEDY, Findings
 from evalreport.loading.ledger import Ledger
 from evalreport.loading.selection import Selection
 from evalreport.messages import Message, phrase
-from evalreport.sample import Codes, Mask, Outline, Predictions, Sample, Values
+from evalreport.sample import Codes, Mask, Outline, Predictions, Sample, Values, not_none
 from evalreport.spec.model import Spec
 from evalreport.tasks import task_of
 
@@ -35,6 +41,7 @@ class Truth:
     time: Values | None
     slices: tuple[Codes, ...]
     features: Values | None
+    costs: Mapping[str, Values]
     keeps_lines: bool
 
     def sample(
@@ -51,6 +58,7 @@ class Truth:
             time=self.time,
             slices=self.slices if outline.slicings else (),
             features=self.features,
+            costs=self.costs,
             lines=np.arange(len(self.selection.table), dtype=np.int32) if self.keeps_lines else None,
         )
         taken = every_line if is_identity(lines, len(every_line)) else every_line.take(lines)
@@ -92,8 +100,16 @@ def read_truth(
         features, blank = read_matrix(table, dataset.features, findings)
         refuse_extreme_scale(table, dataset.features, features, findings)
         blanks(blank, dataset.features, phrase("have a blank feature"))
+    costs = {}
+    for column, classes in spec.cost_columns.items():
+        costs[column], blank = read_numbers(table, column, findings)
+        refuse_huge(table, column, costs[column], findings)
+        # The cost of a miss may well be blank on a negative row.
+        blanks(blank & np.isin(not_none(target), list(classes)), [column], phrase("have a blank cost"))
     slices = [
         read_slices(table, by, findings).codes_in(cut.values)
         for by, cut in zip(spec.slicings, outline.slicings, strict=False)
     ]
-    return Truth(selection, target, weight, groups, time, tuple(slices), features, bool(spec.examples or spec.discover))
+    return Truth(
+        selection, target, weight, groups, time, tuple(slices), features, costs, bool(spec.examples or spec.discover)
+    )

@@ -14,7 +14,9 @@ from evalreport.tasks import task_of
 def row_columns(spec: Spec, dataset: Dataset) -> tuple[str, ...]:
     """The columns that describe a row, whatever split it is tested in."""
     features = dataset.features if task_of(spec).compares_rows else None
-    return _distinct((*dataset.target_columns, dataset.weight, dataset.group, dataset.time, *(features or ())))
+    return _distinct(
+        (*dataset.target_columns, dataset.weight, dataset.group, dataset.time, *spec.cost_columns, *(features or ()))
+    )
 
 
 def repeating_columns(spec: Spec) -> tuple[str, ...]:
@@ -25,7 +27,7 @@ def repeating_columns(spec: Spec) -> tuple[str, ...]:
 
 def file_models(spec: Spec) -> dict[str, Model]:
     """The models whose predictions can be read: not the estimators that have yet to be trained."""
-    return {name: model for name, model in spec.models.items() if any(_outputs(model))}
+    return {name: model for name, model in spec.models.items() if any(_outputs(model)) or not model.estimator}
 
 
 def named_columns(model: Model) -> Iterator[str]:
@@ -58,7 +60,7 @@ def wanted_of_dataset(spec: Spec, name: str) -> Wanted:
         *(column for by in spec.slicings for column in by.columns),
         *spec.looked_at,
         *(column for model in inside for column in named_columns(model)),
-        *(spec.validation.split if inside else ()),
+        *((*spec.validation.split, *spec.measured_columns) if inside else ()),
     )
     return Wanted(
         required=_distinct(required),
@@ -73,7 +75,7 @@ def wanted_of_model(spec: Spec, name: str, model: Model, classes: tuple[str, ...
     dataset = spec.datasets[name]
     ids = model.id or dataset.id
     return Wanted(
-        required=_distinct((*ids, *model.line_columns, *named_columns(model))),
+        required=_distinct((*ids, *model.line_columns, *named_columns(model), *spec.measured_columns)),
         ids=ids,
         optional=(*spec.validation.split, *dataset.target_columns, *(() if ids else (PLAN_ID,))),
         patterns=patterns(model),

@@ -91,7 +91,7 @@ def invalid_rate(t: Labels) -> Values:
     tasks=ONE_LABEL,
     label="balanced accuracy",
     formula="mean of the classes' recall",
-    interval=AdjustedShare("both", floor=0.25),
+    interval=AdjustedShare("both"),
     rests_on="both",
 )
 def balanced_accuracy(t: Labels) -> Values:

@@ -120,6 +120,11 @@ def every_metric(task: TaskMetrics) -> Iterator[Metric]:
             )
 
 
+def is_built_in(name: str) -> bool:
+    parts = _SYNTAX.fullmatch(name.strip())
+    return name in FOR_GATES_ONLY or bool(parts and parts[1] in _BY_NAME)
+
+
 def resolve(text: str, task: TaskMetrics, *, for_class: bool = False) -> Metric:
     """The metric that a name means in a task; with `for_class`, as the value of one class."""
     parts = _SYNTAX.fullmatch(text.strip())
@@ -168,6 +173,6 @@ def _suggestion(text: str, task: TaskMetrics) -> str:
     if plain in FOR_GATES_ONLY:
         return "Only gates take it." + " `fairness` reports it." * (plain in GAPS)
     if plain in _NOT_BUILT_IN:
-        return "It is not built in. `evalreport metrics` lists those that are."
+        return "It is not built in. Define it under `measures`, or choose from `evalreport metrics`."
     names = [name for metric in every_metric(task) for name in (metric.bare.name, metric.name)]
     return did_you_mean(plain, names) or "`evalreport metrics` lists them all."

@@ -12,7 +12,8 @@ from evalreport.intervals.bootstrap import BOOTSTRAPPED
 from evalreport.intervals.evidence import IntervalMethod, NoInterval, PairedTest, RowKind
 from evalreport.messages import Message, phrase
 from evalreport.results import Better
-from evalreport.sample import Values
+from evalreport.sample import Need, Values
+from evalreport.tallies.measures import Call
 from evalreport.tallies.table import Source
 
 CLASSIFICATION = ("binary", "multiclass", "multilabel")
@@ -88,6 +89,13 @@ class Declaration:
     # Whether it visits every pair of rows, which limits how many there may be.
     pairwise: bool = False
 
+    # In place of its tally's.
+    needs: Need | None = None
+    # For a spec's own measure, which has no function of its own to take them from: its name and meaning.
+    own: tuple[str, Message] | None = None
+
+    call: Call | None = None
+
     # Set by decorating.
     compute: Callable[..., ArrayLike] = np.asarray
 
@@ -100,12 +108,12 @@ class Declaration:
 
     @property
     def name(self) -> str:
-        return self.compute.__name__
+        return self.own[0] if self.own else self.compute.__name__
 
     @property
     def meaning(self) -> str:
         """The docstring's first paragraph."""
-        return self._paragraphs()[0]
+        return self.own[1] if self.own else self._paragraphs()[0]
 
     @property
     def use(self) -> str:

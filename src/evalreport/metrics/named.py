@@ -31,12 +31,14 @@ class Metric:
 
     @property
     def label(self) -> Message:
-        label = phrase(self.declared.label, **({} if self.number is None else {"number": shortest(self.number)}))
+        label = _message(self.declared.label).given(
+            **({} if self.number is None else {"number": shortest(self.number)})
+        )
         return LABELS[self.average].given(metric=label) if self.average else label
 
     @property
     def needs(self) -> Need:
-        need: Need = self.declared.of.needs
+        need: Need = self.declared.needs or self.declared.of.needs
         return need
 
     @property
@@ -73,16 +75,20 @@ class Metric:
         return merit_of(self.better, value, self.ideal)
 
     def definition(self) -> Definition:
-        declared, meaning = self.declared, phrase(self.declared.meaning)
+        declared, meaning = self.declared, _message(self.declared.meaning)
         return Definition(
             name=self.name,
             label=self.label,
             meaning=MEANINGS[self.average].given(meaning=meaning) if self.average else meaning,
-            formula=phrase(declared.formula),
+            formula=_message(declared.formula),
             better=self.better,
             bounds=self.bounds,
             ideal=self.ideal,
         )
+
+
+def _message(text: str) -> Message:
+    return text if isinstance(text, Message) else phrase(text)
 
 
 def of_one_class(declared: Declaration) -> bool:

@@ -85,11 +85,7 @@ def median_ae(e: ErrorSizes) -> Values:
 
     When outliers should not count.
     """
-    running = np.cumsum(e.rows, axis=-1)
-    half = running[..., -1:] / 2
-    # The two differ only where exactly half of the weight lies on each side.
-    lower, upper = ((running > half * (1 + slack)).argmax(axis=-1) for slack in (-1e-12, 1e-12))
-    return np.where(half[..., 0] > 0, (e.sizes[lower] + e.sizes[upper]) / 2, np.nan)
+    return e.quantile(0.5)
 
 
 @_error_metric(

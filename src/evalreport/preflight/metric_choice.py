@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
-from evalreport.errors import Problem, Refusal
+from evalreport.errors import Problem, Refusal, nearest
 from evalreport.messages import Message, phrase
 from evalreport.metrics import Metric, UnusableMetric, resolve
-from evalreport.metrics.catalog import FOR_GATES_ONLY, GAPS
+from evalreport.metrics.catalog import FOR_GATES_ONLY, GAPS, is_built_in
+from evalreport.preflight.own_measures import declared_measure
 from evalreport.sample import Need
 from evalreport.spec.faults import KeyPath
 from evalreport.spec.model import Dataset, Gate, Spec
 from evalreport.tallies.geometry import Geometry
+from evalreport.tallies.labels import Confusion, Labels
+from evalreport.tallies.measures import CostSum
 from evalreport.tallies.partitions import Partitions
 from evalreport.tasks import task_of
 
@@ -24,6 +27,12 @@ _COLUMNS: dict[Need, Message] = {
 
 
 def metric_named(spec: Spec, name: str, for_class: bool = False) -> Metric:
+    if measure := spec.measures.get(name):
+        if for_class:
+            raise UnusableMetric(f"{name} has no value per class.", "Remove `class`.")
+        return Metric(declared_measure(name, measure, spec.origin.functions.get(name)), task=spec.task)
+    if (near := nearest(name, spec.measures)) and not is_built_in(name):
+        raise UnusableMetric(f"{name!r} is not a metric.", f"Did you mean {near!r}?")
     metric = resolve(name, task_of(spec).metrics, for_class=for_class)
     shares = {round(max(own) - min(own), 12) for model in spec.models.values() if len(own := model.quantiles) > 1}
     return replace(metric, nominal=shares.pop()) if len(shares) == 1 else metric
@@ -35,7 +44,7 @@ def choose_metrics(spec: Spec) -> list[Metric]:
         raise Refusal(*problems)
     if spec.metrics is not None:
         return list(dict.fromkeys(metric_named(spec, name) for name in spec.metrics))
-    return _defaults(spec)
+    return [*_defaults(spec), *(metric_named(spec, name) for name in spec.measures)]
 
 
 def gate_metric(spec: Spec, index: int) -> Metric | None:
@@ -46,7 +55,7 @@ def gate_metric(spec: Spec, index: int) -> Metric | None:
 
 def check_metrics(spec: Spec) -> list[Problem]:
     faults: list[tuple[KeyPath, UnusableMetric]] = []
-    for index, name in enumerate(spec.metrics or ()):
+    for index, name in enumerate(spec.measures if spec.metrics is None else spec.metrics):
         try:
             _require_columns(spec, metric_named(spec, name))
         except UnusableMetric as fault:
@@ -132,9 +141,8 @@ def _check_direction(gate: Gate, metric: Metric) -> None:
 
 
 def _check_tunable(metric: Metric) -> None:
-    if not (metric.declared.threshold_merit or (metric.needs == "labels" and metric.better in ("higher", "lower"))) or (
-        metric.declared.name == "invalid_rate"
-    ):
+    of_labels = metric.declared.of in (Labels, Confusion) and metric.name != "invalid_rate"
+    if not (metric.declared.threshold_merit or of_labels or isinstance(metric.source, CostSum)):
         remedy = "Use a metric of labels such as f1 or cost(5), or bep, or one such as recall_at_precision(0.9)."
         raise UnusableMetric(f"{metric.name} does not choose a threshold.", remedy)
 

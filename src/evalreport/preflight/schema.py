@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 from evalreport.metrics.averages import Average
-from evalreport.metrics.catalog import DECLARATIONS, ROW_COUNTS, every_metric
+from evalreport.metrics.catalog import DECLARATIONS, FOR_GATES_ONLY, every_metric
 from evalreport.preflight.loader import DECLARED_NAMES
 from evalreport.spec.model import Spec
 from evalreport.spec.values import VARIABLE, Schema
@@ -13,7 +13,7 @@ from evalreport.tasks import TASKS
 
 def json_schema() -> Schema:
     names = {kind: {"anyOf": [{"enum": list(declared)}, VARIABLE]} for kind, declared in DECLARED_NAMES.items()}
-    schema = _filled(Spec.model_json_schema(), {**names, "metric": _metric_names()})
+    schema = _filled(Spec.model_json_schema(), {**names, "metric": {"anyOf": [_metric_names(), {"type": "string"}]}})
     for part in (schema, *schema["$defs"].values()):
         for name, described in part["properties"].items():
             if name not in part.get("required", ()):
@@ -24,6 +24,10 @@ def json_schema() -> Schema:
     # The short forms.
     for name, key in (("SliceBy", "column"), ("Missing", "targets")):
         schema["$defs"][name] = {"anyOf": [schema["$defs"][name], schema["$defs"][name]["properties"][key]]}
+    # Any name may be a measure's, so names are held to the built-in ones only in a spec that has none.
+    known, gate = _metric_names(), {"properties": {"metric": _metric_names()}}
+    strict = {"metrics": {"if": {"type": "string"}, "then": known, "items": known}, "gates": {**gate, "items": gate}}
+    schema |= {"if": {"required": ["measures"]}, "else": {"properties": strict}}
     # Draft 7 is the one that editors' YAML support knows best.
     return {"$schema": "http://json-schema.org/draft-07/schema#", **schema, "title": "evalreport spec"}
 
@@ -43,4 +47,4 @@ def _metric_names() -> Schema:
     stems = "|".join(name for declared in DECLARATIONS for name in (declared.name, *declared.aliases))
     pattern = rf"^({stems})(_({'|'.join(get_args(Average))}))?(\(.+\))?$"
     listed = [{"const": name, "description": meaning} for name, meaning in meanings.items()]
-    return {"anyOf": [*listed, {"enum": list(ROW_COUNTS)}, {"type": "string", "pattern": pattern}, VARIABLE]}
+    return {"anyOf": [*listed, {"enum": list(FOR_GATES_ONLY)}, {"type": "string", "pattern": pattern}, VARIABLE]}

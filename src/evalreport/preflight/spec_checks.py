@@ -10,6 +10,7 @@ from evalreport.preflight.decision_checks import check_decisions
 from evalreport.preflight.file_checks import check_reading
 from evalreport.preflight.fit import misfits, unknown_name, unused
 from evalreport.preflight.gate_checks import check_gate
+from evalreport.preflight.measure_checks import check_measures
 from evalreport.preflight.metric_choice import gives
 from evalreport.preflight.model_checks import check_model
 from evalreport.schemes import SCHEMES, scheme_of
@@ -35,6 +36,7 @@ def cross_check(spec: Spec) -> Iterator[Fault]:
     if len({by.columns for by in spec.fairness}) < len(spec.fairness):
         yield Fault(("fairness",), "`fairness` lists the same column twice.", "Keep one entry for it.")
     yield from check_decisions(spec)
+    yield from check_measures(spec)
     for name, dataset in spec.datasets.items():
         yield from _check_dataset(spec, dataset, ("datasets", name))
     for name, model in spec.models.items():

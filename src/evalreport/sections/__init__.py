@@ -23,6 +23,7 @@ from evalreport.sections import (
     roles,
     shift,
     slices,
+    trade_offs,
     trend,
     validation,
 )
@@ -34,6 +35,7 @@ SECTIONS = {
     for section in (
         GATES,
         comparison.SECTION,
+        trade_offs.SECTION,
         roles.SECTION,
         pr.SECTION,
         roc.SECTION,

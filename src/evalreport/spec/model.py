@@ -1,17 +1,17 @@
 """Every key of a spec, declared once. The loader and the JSON Schema both follow it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import InstanceOf
+from pydantic import InstanceOf, ValidationInfo
 from pydantic.json_schema import SkipJsonSchema
 
 from evalreport.errors import Problem
 from evalreport.label_matching import PLACEHOLDER
-from evalreport.results import Notice, Role
-from evalreport.spec.document import yaml_typed
+from evalreport.results import Better, Notice, Role
+from evalreport.spec.document import NUMBER, yaml_typed
 from evalreport.spec.faults import KeyPath
 from evalreport.spec.keys import KeySet, key
 from evalreport.spec.values import (
@@ -29,6 +29,7 @@ from evalreport.spec.values import (
     number,
     read_encoding,
     read_source,
+    read_text,
     text,
 )
 
@@ -64,6 +65,8 @@ class Origin:
     variables: Mapping[str, str] = field(default_factory=dict)
     # The values that queries bind. Unlike `variables`, none is hidden.
     bound: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # The functions that `measures` name, once they have been imported.
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict, repr=False)
     # Warnings from before the evaluation: keys that have no effect, and what training met.
     notices: tuple[Notice, ...] = ()
 
@@ -254,6 +257,30 @@ class Examples(KeySet):
     top: Annotated[int, number(1, 1000, whole=True)] = key(10, "How many rows each list has.")
 
 
+def _read_amount(value: Any, info: ValidationInfo) -> float | str:
+    written = read_text(value, "a number or a column's name")
+    return float(number().read(value, info)) if NUMBER.fullmatch(written) else written
+
+
+Amount = Annotated[float | str, Scalar(_read_amount, SCALAR)]
+
+
+class Costs(KeySet):
+    tp: Amount = key(0.0, "The cost of a true positive: a number, or a column of the dataset.")
+    fp: Amount = key(0.0, "The same for a false alarm.")
+    tn: Amount = key(0.0, "The same for a true negative.")
+    fn: Amount = key(0.0, "The same for a miss.")
+
+
+class Measure(KeySet):
+    column: Column | None = key(None, "A column of each model's file, whose mean is the measure.")
+    quantile: Annotated[float, number(0, 1)] | None = key(None, "With `column`: this quantile in place of the mean.")
+    costs: Costs | None = key(None, "Binary: the cost of each outcome. The measure is the mean per row.")
+    function: Text | None = key(None, "A function such as mine.rho, called as scikit-learn's metrics are.")
+    takes: Annotated[str, choice("predicted", "probability", "score")] = key("predicted", "What the function is given.")
+    better: Annotated[Better, choice("higher", "lower")] | None = key(None, "Which way is better. Costs: lower.")
+
+
 class Tune(KeySet):
     metric: MetricName = key(..., "What the threshold is best for: a metric of labels, `bep` or an `x_at_y`.")
     dataset: Label | None = key(None, "Where it is chosen. Default: the dataset with `role: validation`.")
@@ -295,6 +322,9 @@ class Spec(KeySet):
     metrics: Annotated[tuple[MetricName, ...], Many(distinct=False)] | None = key(
         None, "The metrics to report. The first decides the verdict."
     )
+    measures: Annotated[dict[Label, Measure], Many("name to measure", may_be_empty=True)] = key(
+        {}, "Your own metrics, by the names that `metrics` and gates then take."
+    )
     tune: Tune | None = key(None, "Binary: chooses a threshold for each model that has none.")
     reference: Label | None = key(None, "The dataset that `psi` compares with. Default: the one with `role: train`.")
     slices: Annotated[tuple[SliceBy, ...], Entries] = key(
@@ -322,6 +352,27 @@ class Spec(KeySet):
     @property
     def baseline_model(self) -> str:
         return self.baseline or next(iter(self.models))
+
+    @property
+    def used_measures(self) -> dict[str, Measure]:
+        """Without `metrics`, all are reported."""
+        tuned = self.tune and self.tune.metric
+        return {n: each for n, each in self.measures.items() if self.metrics is None or self.asks_for(n) or n == tuned}
+
+    @property
+    def measured_columns(self) -> tuple[str, ...]:
+        """Those that every model's file must have."""
+        return tuple(dict.fromkeys(each.column for each in self.used_measures.values() if each.column))
+
+    @property
+    def cost_columns(self) -> dict[str, set[int]]:
+        """The dataset's columns of costs, each with the classes whose rows need it."""
+        found: dict[str, set[int]] = {}
+        for costs in filter(None, (each.costs for each in self.used_measures.values())):
+            for amount, class_ in ((costs.tp, 1), (costs.fn, 1), (costs.fp, 0), (costs.tn, 0)):
+                if isinstance(amount, str):
+                    found.setdefault(amount, set()).add(class_)
+        return found
 
     @property
     def slicings(self) -> tuple[SliceBy, ...]:

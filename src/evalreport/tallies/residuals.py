@@ -1,6 +1,6 @@
 """Tallies of a regression model's errors, predicted minus actual."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -63,7 +63,7 @@ class Errors:
 
 @dataclass(frozen=True)
 class ErrorSizes:
-    """Rows at each absolute error, smallest first."""
+    """Rows at each absolute error, or at each value of a measure's column, smallest first."""
 
     needs: ClassVar[Need] = "labels"
     sizes: Values
@@ -71,16 +71,32 @@ class ErrorSizes:
 
     @classmethod
     def count(cls, rows: Rows, model: str, units: Units | None) -> Counted["ErrorSizes"]:
-        sample = rows.all_at_once("median_ae")
-        sizes, level = np.unique(np.abs(errors_of(sample, model)), return_inverse=True)
-        exact = cls(sizes, np.bincount(level, sample.weight).astype(np.float64))
-        if units is None:
-            return Counted(exact)
-        running = np.cumsum(exact.rows)
-        ends = kept_levels([running], LEVELS, focus=int(np.searchsorted(running, running[-1] / 2)))
-        starts = sizes[np.concatenate([[0], ends[:-1] + 1])]
-        table = tabulate(rows, lambda part: [Entries(locate(np.abs(errors_of(part, model)), starts))], len(ends), units)
-        return Counted(exact, table, lambda cells: cls((starts + sizes[ends]) / 2, cells))
+        return count_sizes(rows, lambda sample: np.abs(errors_of(sample, model)), 0.5, units)
+
+    def quantile(self, share: float) -> Values:
+        """As NumPy's `averaged_inverted_cdf`, with a weight of 2 as a repeated row."""
+        running = np.cumsum(self.rows, axis=-1)
+        total = running[..., -1:]
+        # The two differ only where exactly that share of the weight lies below a gap.
+        ends = (np.clip(share + slack, 0, 1 - 1e-12) for slack in (-1e-12, 1e-12))
+        lower, upper = ((running > end * total).argmax(axis=-1) for end in ends)
+        return np.where(total[..., 0] > 0, (self.sizes[lower] + self.sizes[upper]) / 2, np.nan)
+
+
+def count_sizes(
+    rows: Rows, values: Callable[[Sample], Values], share: float, units: Units | None
+) -> Counted[ErrorSizes]:
+    """Resamples merge levels, but keep them fine around the quantile at this share."""
+    sample = rows.all_at_once("A quantile")
+    sizes, level = np.unique(values(sample), return_inverse=True)
+    exact = ErrorSizes(sizes, np.bincount(level, sample.weight).astype(np.float64))
+    if units is None:
+        return Counted(exact)
+    running = np.cumsum(exact.rows)
+    ends = kept_levels([running], LEVELS, focus=int(np.searchsorted(running, running[-1] * share)))
+    starts = sizes[np.concatenate([[0], ends[:-1] + 1])]
+    table = tabulate(rows, lambda part: [Entries(locate(values(part), starts))], len(ends), units)
+    return Counted(exact, table, lambda cells: ErrorSizes((starts + sizes[ends]) / 2, cells))
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,7 @@ BINARY = Task(
     name="binary",
     label=phrase("Binary classification"),
     keys=CLASSIFYING_KEYS
-    | {"positive", "predicted_probability", "threshold", "higher_means", "min_positives", "tune", "fairness"},
+    | {"positive", "predicted_probability", "threshold", "higher_means", "min_positives", "tune", "fairness", "costs"},
     check=_check,
     metrics=TaskMetrics(
         "binary", ("average_precision", "roc_auc", "bep", "f1", "precision", "recall", "accuracy", "log_loss"), None

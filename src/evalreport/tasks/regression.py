@@ -3,7 +3,7 @@
 import numpy as np
 
 from evalreport.estimators.fitting import Outputs, Prepared, Training
-from evalreport.inputs.columns.numbers import read_numbers, refuse_extreme_scale, refuse_huge
+from evalreport.inputs.columns.numbers import read_numbers, refuse_extreme_scale
 from evalreport.inputs.columns.prediction_columns import OutputReader
 from evalreport.inputs.columns.ranked_columns import Target
 from evalreport.inputs.columns.targets import Targets
@@ -11,19 +11,13 @@ from evalreport.inputs.findings import Findings
 from evalreport.inputs.table import Table
 from evalreport.messages import phrase
 from evalreport.metrics.catalog import TaskMetrics
-from evalreport.sample import Predictions, Values
+from evalreport.sample import Predictions
 from evalreport.spec.model import Dataset, Model
 from evalreport.tasks.task import Reading, Task, check_targets, never
 
 
 def regression_predictions(reader: OutputReader, model: Model, dataset: Dataset, target: Target) -> Predictions:
-    def read(names: list[str]) -> Values:
-        matrix = reader.numbers(names)
-        for name, values in zip(names, matrix.T, strict=True):
-            refuse_huge(reader.table, name, values, reader.findings)
-        return matrix
-
-    shares = tuple(sorted(model.quantiles))
+    read, shares = reader.bounded_numbers, tuple(sorted(model.quantiles))
     return Predictions(
         predicted=None if model.predicted is None else read([str(model.predicted)])[:, 0],
         quantiles=read([model.quantiles[share] for share in shares]) if shares else None,

@@ -10,7 +10,7 @@ import numpy as np
 from evalreport.inputs.arrays import any_in_row
 from evalreport.inputs.columns.class_columns import list_order, read_matrix, spread_lists
 from evalreport.inputs.columns.label_lists import read_flags, read_label_lists
-from evalreport.inputs.columns.numbers import in_precision_of
+from evalreport.inputs.columns.numbers import in_precision_of, refuse_huge
 from evalreport.inputs.columns.targets import no_class
 from evalreport.inputs.columns.text import Labels, cell, read_labels
 from evalreport.inputs.findings import Findings, missing_remedy, quoted
@@ -56,6 +56,13 @@ class OutputReader:
         """Rows by columns."""
         matrix, blank = read_matrix(self.table, names, self.findings)
         self._blanks(blank, names, lambda row: int(np.isnan(matrix[row]).argmax()), may_be_wrong=False)
+        return matrix
+
+    def bounded_numbers(self, names: Sequence[str]) -> Values:
+        """Numbers that can be squared and summed."""
+        matrix = self.numbers(names)
+        for name, values in zip(names, matrix.T, strict=True):
+            refuse_huge(self.table, name, values, self.findings)
         return matrix
 
     def probabilities(self, names: Sequence[str]) -> Values:

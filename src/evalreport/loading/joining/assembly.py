@@ -210,7 +210,7 @@ def _settle_absent(context: _Context, model: str, rows: ModelRows, pairs: Pairs)
         context.ledger.leave_out(
             pairs.rows[absent], phrase("have no prediction from {model}", model=model), dropped=True
         )
-    elif policy == "wrong" and rows.predictions.ranked is None and len(rows.lines):
+    elif policy == "wrong" and rows.predictions.ranked is None and not rows.predictions.columns and len(rows.lines):
         rows.counts.missing += int(absent.sum())
     else:
 

@@ -1,6 +1,6 @@
 """One model's table as predictions for the dataset's lines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -81,6 +81,8 @@ def read_model(
     reading = task_of(spec).reading
     is_blind = reading.labels is not None and dataset.target is not None and not classes
     predictions = Predictions() if is_blind else reading.predictions(reader, columns, dataset, target)
+    if names := spec.measured_columns:
+        predictions = replace(predictions, columns=dict(zip(names, reader.bounded_numbers(names).T, strict=True)))
     dropped = truth.selection.rows_of(joined.lines[reader.dropped])
     ledger.leave_out(dropped, phrase("have a blank prediction from {model}", model=model), dropped=True)
     return ModelRows(
