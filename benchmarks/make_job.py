@@ -70,9 +70,87 @@ def pairs(rows: int, folder: Path) -> dict:
     return {"task": "clustering", "datasets": ONE_FILE, "models": {"m": {"predicted": "p"}}}
 
 
-JOBS = {job.__name__: job for job in (review, review_parquet, many_probabilities, many_labels, distances, pairs)}
+def ranking(rows: int, folder: Path) -> dict:
+    """A thousand scored items for each query, of which a fiftieth are judged."""
+    pairs = pd.DataFrame({"query": np.arange(rows) // 1000, "doc": RNG.permutation(rows)}).astype(str).radd("id")
+    grade = RNG.integers(3, size=rows) * (RNG.random(rows) < 0.02)
+    pairs.assign(score=(grade + RNG.normal(size=rows)).round(5)).to_csv(folder / "run.csv", index=False)
+    pairs.assign(grade=grade)[grade > 0].to_csv(folder / "judged.csv", index=False)
+    datasets = {"test": {"path": "judged.csv", "query": "query", "id": "doc", "target": "grade"}}
+    return {"task": "ranking", "datasets": datasets, "models": {"m": {"path": "run.csv", "score": "score"}}}
+
+
+def _scored(rows: int, *models: str) -> pd.DataFrame:
+    y = (RNG.random(rows) < 0.2).astype(np.int8)
+    return pd.DataFrame({"y": y, **{name: expit(1.5 * y - 2 + RNG.normal(size=rows)).round(6) for name in models}})
+
+
+def _binary(path: str, *models: str) -> dict:
+    datasets = {"test": {"path": path, "target": "y"}}
+    return {"task": "binary", "datasets": datasets, "models": {name: {"probability": name} for name in models}}
+
+
+def wide(rows: int, folder: Path) -> dict:
+    columns = {
+        f"x{n}": RNG.choice(["north", "south", "east", "west"], rows) if n % 2 else RNG.random(rows).round(4)
+        for n in range(30)
+    }
+    _scored(rows, "a", "b").assign(**columns).to_csv(folder / "data.csv", index=False)
+    return _binary("data.csv", "a", "b")
+
+
+def wide_searched(rows: int, folder: Path) -> dict:
+    return wide(rows, folder) | {"discover": [f"x{n}" for n in range(30)]}
+
+
+def label_lists(rows: int, folder: Path) -> dict:
+    """Three labels a row, and a label for every ten rows."""
+    y = RNG.integers(rows // 10, size=(rows, 3))
+    predicted = np.where(RNG.random(y.shape) < 0.7, y, RNG.integers(rows // 10, size=y.shape))
+    pd.DataFrame({"y": y.tolist(), "p": predicted.tolist()}).to_parquet(folder / "data.parquet")
+    return {"task": "multilabel", "datasets": ONE_FILE, "models": {"m": {"predicted": "p"}}}
+
+
+def twenty_models(rows: int, folder: Path) -> dict:
+    models = [f"m{n}" for n in range(20)]
+    _scored(rows, *models).to_parquet(folder / "data.parquet")
+    return _binary("data.parquet", *models) | {"metrics": ["roc_auc"]}
+
+
+def ten_gates(rows: int, folder: Path) -> dict:
+    metrics = [
+        "average_precision",
+        "bep",
+        "ks",
+        "f1",
+        "mcc",
+        "log_loss",
+        "brier",
+        "ece",
+        "lift(0.1)",
+        "recall_at_fpr(0.1)",
+    ]
+    return twenty_models(rows, folder) | {"gates": [{"metric": name, "model": "m1", "min": -1} for name in metrics]}
+
+
+def one_csv(rows: int, folder: Path) -> dict:
+    _scored(rows, "m").to_csv(folder / "data.csv", index_label="id")
+    return _binary("data.csv", "m")
+
+
+def one_jsonl(rows: int, folder: Path) -> dict:
+    _scored(rows, "m").reset_index(names="id").to_json(folder / "data.jsonl", orient="records", lines=True)
+    return _binary("data.jsonl", "m")
+
+
+def stray_cell(rows: int, folder: Path) -> dict:
+    with pd.ExcelWriter(folder / "data.xlsx", engine="openpyxl") as writer:
+        _scored(rows, "m").to_excel(writer, index=False)
+        writer.sheets["Sheet1"]["Z1048576"] = "x"
+    return _binary("data.xlsx", "m")
+
 
 if __name__ == "__main__":
     job, rows, folder = sys.argv[1], int(sys.argv[2]), Path(sys.argv[3])
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "spec.yaml").write_text(yaml.safe_dump(JOBS[job](rows, folder), sort_keys=False))
+    (folder / "spec.yaml").write_text(yaml.safe_dump(globals()[job](rows, folder), sort_keys=False))

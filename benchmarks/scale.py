@@ -1,6 +1,7 @@
-"""Many classes and many pairs, each to HTML and PDF: .venv/bin/python benchmarks/scale.py"""
+"""Large and awkward jobs: .venv/bin/python benchmarks/scale.py [JOB...]"""
 
 import json
+import sys
 
 from process import hardware, job, run
 
@@ -9,6 +10,19 @@ JOBS = {
     "20,000 classes by 200,000 rows, labels": ("many_labels", 200_000),
     "Dunn and silhouette, 50,000 rows by 10 features": ("distances", 50_000),
     "Adjusted Rand, 1,000,000 rows": ("pairs", 1_000_000),
+    "Label lists, 50,000 rows of 5,000 labels": ("label_lists", 50_000),
+    "Label lists, 200,000 rows of 20,000 labels": ("label_lists", 200_000),
+    "Ranking, 10,000,000 scored pairs": ("ranking", 10_000_000),
+}
+# Without the report, whose fixed cost would hide the differences between them.
+TO_JSON = {
+    "1,000,000 rows by 30 columns": ("wide", 1_000_000),
+    "The same, with `discover` on all 30": ("wide_searched", 1_000_000),
+    "20 models, 100,000 rows": ("twenty_models", 100_000),
+    "The same, with ten gates on one model": ("ten_gates", 100_000),
+    "300,000 rows of CSV": ("one_csv", 300_000),
+    "The same as JSON Lines": ("one_jsonl", 300_000),
+    "A workbook of 200 rows, with a stray cell in Z1048576": ("stray_cell", 200),
 }
 
 
@@ -24,6 +38,9 @@ def check_adjusted_rand() -> None:
 
 if __name__ == "__main__":
     print(hardware())
-    for title, arguments in JOBS.items():
-        print(f"| {title} | {run(job(*arguments))} |", flush=True)
-    check_adjusted_rand()
+    for jobs, formats in ((JOBS, "html,pdf,json,csv"), (TO_JSON, "json")):
+        for title, (name, rows) in jobs.items():
+            if name in (sys.argv[1:] or [name]):
+                print(f"| {title} | {run(job(name, rows), formats)} |", flush=True)
+    if not sys.argv[1:]:
+        check_adjusted_rand()

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 from sklearn import datasets
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import train_test_split
@@ -166,6 +168,36 @@ def backtest() -> None:
     pd.concat(parts).to_csv(HERE / "backtest/forecasts.csv", index_label="date", float_format="%.2f")
 
 
+def ranking() -> None:
+    """Searching images of digits by example. An image of the same digit is relevant."""
+    features, digit = bundled("digits")
+    queries, items = features.index[:150], features.index[150:450]
+    pairs = pd.MultiIndex.from_product([queries, items], names=["query", "item"]).to_frame(index=False)
+    same = pairs[digit[pairs["query"]].to_numpy() == digit[pairs.item].to_numpy()]
+    (HERE / "ranking").mkdir(exist_ok=True)
+    same.assign(grade=1, digit=digit[same["query"]].to_numpy()).to_csv(HERE / "ranking/judged.csv", index=False)
+    for name, vectors in (("pixels", features.to_numpy()), ("pca8", PCA(8, svd_solver="full").fit_transform(features))):
+        scored = pairs.assign(score=-cdist(vectors[queries], vectors[items]).ravel().round(3))
+        best = scored.sort_values(["query", "score"], ascending=[True, False]).groupby("query").head(30)
+        best.to_csv(HERE / f"ranking/{name}.csv", index=False)
+
+
+def custom() -> None:
+    """Simulated scores of a judge, and costs, for three assistants that each answer 200 prompts three times."""
+    rng, parts = np.random.default_rng(0), []
+    prompts = pd.DataFrame({"topic": rng.choice(["billing", "returns", "setup"], 200)})
+    difficulty = rng.normal(0, 0.7, 200)
+    for name, skill, price in (("small", 3.3, 0.2), ("tuned", 3.2, 0.5), ("large", 3.9, 1.5)):
+        for seed in (1, 2, 3):
+            judge = np.rint(skill - difficulty + rng.normal(0, 0.6, 200)).clip(1, 5)
+            length = rng.lognormal(0, 0.4, 200)
+            amounts = {"cents": (price * length).round(3), "ms": np.rint(900 * price**0.5 * length)}
+            parts.append(pd.DataFrame({"model": name, "seed": seed, "judge": judge, **amounts}))
+    save(prompts, "custom/prompts.csv")
+    save(pd.concat(parts), "custom/answers.csv")
+
+
 if __name__ == "__main__":
-    for write in (whole_datasets, binary, multiclass, multilabel, regression, clustering, nightly, credit, backtest):
+    tasks = (binary, multiclass, multilabel, regression, clustering, ranking, custom)
+    for write in (whole_datasets, *tasks, nightly, credit, backtest):
         write()

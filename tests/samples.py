@@ -15,6 +15,8 @@ from evalreport.tallies.rows import LocalRows
 from evalreport.tasks import TASKS
 
 CLASSES = 4
+# The tasks whose metrics are formulas over a sample's rows. Ranking has its oracle in tests/evaluation.
+TALLIED_TASKS = [task for task in TASKS if task not in ("ranking", "custom")]
 
 
 def sample_of(task, target, models, classes=None, weight=None, groups=None, features=None):

@@ -17,6 +17,7 @@ from evalreport.preflight import load_spec
 from evalreport.progress import silent
 from evalreport.tallies.rows import in_slice
 from tests.cluster.files import assert_same, save, scores_for, shuffled, spec_of, truth_of
+from tests.evaluation.test_ranking import random_pairs
 
 
 @pytest.fixture(scope="module")
@@ -210,3 +211,11 @@ def test_means_and_costs(workers, tmp_path, truth, given):
     measures["mean"]["quantile"] = 0.5
     with pytest.raises(Refusal, match="mean can't be distributed"):
         evalreport.evaluate(spec, scheduler=address)
+
+
+def test_ranking(workers, tmp_path):
+    judged, run = random_pairs(0, 120)
+    dataset = {"path": save(judged, tmp_path / "t.csv", 2), "query": "q", "id": "doc", "target": "grade"}
+    models = {"m": {"path": save(run, tmp_path / "m.parquet"), "score": "s"}, "own": {"score": "w"}}
+    spec = {"task": "ranking", "datasets": {"d": dataset}, "models": models, "slices": "part"}
+    assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))

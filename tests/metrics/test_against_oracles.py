@@ -7,13 +7,13 @@ from sklearn import metrics as sk
 from evalreport.metrics import every_metric
 from evalreport.tasks import TASKS
 from tests.metrics.oracles import expected
-from tests.samples import random_sample, value
+from tests.samples import TALLIED_TASKS, random_sample, value
 
 # Numbers that bite on 120 rows of four classes.
 NUMBERS = {"top_k_accuracy": 2, "precision_at_k": 17, "recall_at_k": 17, "recall_at_fpr": 0.1}
 CASES = [
     pytest.param(task, metric, id=f"{task}-{metric.name}")
-    for task in TASKS
+    for task in TALLIED_TASKS
     for metric in (replace(m, number=NUMBERS.get(m.declared.name, m.number)) for m in every_metric(TASKS[task].metrics))
 ]
 

@@ -11,9 +11,9 @@ from evalreport.metrics import DECLARATIONS, every_metric, resolve
 from evalreport.sample import Predictions
 from evalreport.tallies.rows import LocalRows
 from evalreport.tasks import TASKS
-from tests.samples import design_for, random_sample, with_weights
+from tests.samples import TALLIED_TASKS, design_for, random_sample, with_weights
 
-WEIGHTED_TASKS = [task for task in TASKS if task != "clustering"]
+WEIGHTED_TASKS = [task for task in TALLIED_TASKS if task != "clustering"]
 SEEDS = range(3)
 
 
@@ -30,13 +30,13 @@ def test_the_laws_reach_every_declaration():
     assert {metric.declared for task in TASKS for metric in every_metric(TASKS[task].metrics)} == set(DECLARATIONS)
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", TALLIED_TASKS)
 def test_a_full_name_resolves_to_its_metric(task):
     assert all(resolve(metric.name, TASKS[task].metrics) == metric for metric in every_metric(TASKS[task].metrics))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", TALLIED_TASKS)
 def test_row_order_changes_nothing(task, seed):
     sample = random_sample(task, seed)
     assert values(sample.take(np.random.default_rng(seed).permutation(len(sample)))) == pytest.approx(values(sample))
@@ -83,7 +83,7 @@ def test_renaming_the_classes_changes_nothing(task):
 
 
 @pytest.mark.parametrize("rows", [1, 2, 3, 7, 40])
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", TALLIED_TASKS)
 def test_a_value_is_within_its_bounds_or_explains_its_absence(task, rows):
     for seed in SEEDS:
         whole = random_sample(task, seed, weighted=task != "clustering" and seed == 0)
@@ -97,7 +97,7 @@ def test_a_value_is_within_its_bounds_or_explains_its_absence(task, rows):
                 assert high is None or found.value <= high + 1e-12, metric.name
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", TALLIED_TASKS)
 def test_a_perfect_model_is_no_worse_in_the_declared_direction(task):
     sample = random_sample(task, 2)
     truth = sample.target

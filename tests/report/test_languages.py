@@ -41,7 +41,10 @@ def users_words(results):
         names,
         [(row.cells, row.id) for row in getattr(results, "examples", [])],
     ]
-    return latin_words(" ".join(_texts(records)))
+    # A measure's name and column stand only in the spec.
+    measures = re.search(r"(?ms)^measures:.*?(?=^\w|\Z)", results.provenance.spec)
+    own = latin_words(measures[0] + measures[0].title()) if measures else set()
+    return latin_words(" ".join(_texts(records))) | own
 
 
 def _texts(value):

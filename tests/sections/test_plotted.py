@@ -15,6 +15,7 @@ from evalreport.drawing.styles import STYLES
 from evalreport.results import RunConditions, Trend, TrendPoint
 from evalreport.sections import SECTIONS
 from evalreport.sections.slices import slice_tables
+from tests.evaluation.test_ranking import by_trec_eval, random_pairs, ranked
 from tests.frames import evaluated, pick, scored
 
 FIGURES = {name: draw for section in SECTIONS.values() for name, draw in section.figures.items()}
@@ -254,3 +255,10 @@ def test_trade_off():
     results = evaluated(FRAME, ["m"], measures=measures, metrics=["brier", "w"])
     axes = FIGURES["trade_off"](results.metrics[1:], results.metrics[:1], [STYLE], ["m"], ("x", "y"))
     assert lines(axes)[1][0] == pytest.approx([FRAME.id.mean(), metrics.brier_score_loss(FRAME.y, FRAME.m)])
+
+
+def test_against_k():
+    judged, run = random_pairs(0)
+    results = ranked(judged, {"m": {"path": run, "score": "s"}})
+    points = dict(lines(FIGURES["against_k"](results.depth_curves, [STYLE], "NDCG"))[0])
+    assert points[5] == pytest.approx(by_trec_eval(judged, run).ndcg_cut_5.mean())

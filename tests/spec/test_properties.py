@@ -97,7 +97,7 @@ def test_the_schema_accepts_every_form_and_every_example(validator):
 
 @pytest.mark.parametrize(
     "change",
-    [{"tsak": "binary"}, {"task": "ranking"}, {"metrics": ["roc_acu"]}, {"validation": {"folds": 1}}, {"models": {}}],
+    [{"tsak": "binary"}, {"task": "sorting"}, {"metrics": ["roc_acu"]}, {"validation": {"folds": 1}}, {"models": {}}],
     ids=str,
 )
 def test_the_schema_refuses(validator, change):

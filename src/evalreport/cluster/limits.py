@@ -46,6 +46,8 @@ def _obstacles(spec: Spec) -> Iterator[tuple[KeyPath, str, str]]:
             f"`scheme: {spec.validation.scheme}` on fixed predictions",
             "Name the folds' column in `split`",
         )
+    for name in (name for name, model in spec.models.items() if model.runs and task_of(spec).reading.condense):
+        yield ("models", name, "runs"), f"`runs` in a {spec.task} task", "Make each run a model, with `where`"
     for key in (key for key in ("examples", "discover") if getattr(spec, key)):
         yield (key,), f"`{key}`", "Use it on a sample"
     if spec.tune:

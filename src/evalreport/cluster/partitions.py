@@ -23,6 +23,7 @@ from evalreport.results import Notice
 from evalreport.sample import Outline
 from evalreport.schemes import scheme_of
 from evalreport.spec.model import Spec
+from evalreport.tasks import task_of
 
 # A source's role and model, as in InputFile.
 SourceKey = tuple[str, str | None]
@@ -47,6 +48,8 @@ class Partition:
     spec: Spec
     name: str
     tables: Mapping[SourceKey, Table]
+    # What was met on the way to these tables.
+    findings: Findings
 
     def table(self, role: str, model: str) -> Table | None:
         return self.tables.get((role, model))
@@ -99,7 +102,15 @@ def partition_of(reading: Shared, matched_anywhere: Matched, *tables: Table) -> 
     }
     spec = spec.model_copy(update={"datasets": {reading.name: dataset.model_copy(update={"where": where})}})
     headed = {key: with_head(head, table) for (key, head), table in zip(reading.heads.items(), tables, strict=True)}
-    return Partition(spec, reading.name, headed)
+    findings = PartFindings(reading.name)
+    if condense := task_of(spec).reading.condense:
+        condensed = condense(spec, reading.name, headed[DATASET], findings)
+        models: dict[SourceKey, Table] = {
+            ("predictions", model): condensed.of_model(model, headed.get(("predictions", model)))
+            for model in spec.models
+        }
+        spec, headed = condensed.spec, {DATASET: condensed.table, **models}
+    return Partition(spec, reading.name, headed, findings)
 
 
 def take_census(partition: Partition) -> Census:
@@ -131,6 +142,8 @@ def refuse_empty(partition: Partition) -> None:
 
 def assemble_partition(partition: Partition, outline: Outline, partitions: int) -> Outcome:
     spec, name, findings = partition.spec, partition.name, PartFindings(partition.name)
+    findings.problems += partition.findings.problems
+    findings.notices += partition.findings.notices
     with findings.collecting():
         selection, groups = partition.select(findings), None
         tables, apparent = (partial(partition.table, role) for role in ("predictions", "apparent"))

@@ -23,13 +23,15 @@ def read_sources(workers: Workers, spec: Spec, name: str, piece_size: int) -> di
 
 def _requests(spec: Spec, name: str) -> Iterator[tuple[SourceKey, Request]]:
     dataset = spec.datasets[name]
-    yield DATASET, Request(dataset.path, dataset, wanted_of_dataset(spec, name), dataset.id)
+    # All items of a query must meet in one partition.
+    by_query = (dataset.query,) if dataset.query else ()
+    yield DATASET, Request(dataset.path, dataset, wanted_of_dataset(spec, name), by_query or dataset.id)
     for role in ("predictions", "apparent"):
         for key in file_models(spec):
             model = spec.for_dataset(key, name)
             if (path := model.source(name) if role == "predictions" else model.apparent_source(name)) is not None:
                 wanted = wanted_of_model(spec, name, model, spec.classes or ())
-                yield (role, key), Request(path, model, wanted, model.id or dataset.id)
+                yield (role, key), Request(path, model, wanted, by_query or model.id or dataset.id)
 
 
 def input_files(name: str, sources: Mapping[SourceKey, Scattered]) -> tuple[InputFile, ...]:

@@ -110,6 +110,9 @@ def _fingerprint_of(dataset: Dataset, file: InputFile) -> str:
 def assemble_files(spec: Spec, name: str, sources: Sources, findings: Findings) -> tuple[Assembled, Plan | None]:
     try:
         table = sources.dataset(wanted_of_dataset(spec, name))
+        condense = task_of(spec).reading.condense
+        if condensed := condense and condense(spec, name, table, findings):
+            spec, table = condensed.spec, condensed.table
         selection = select(spec, name, table, findings)
         outline = _outline(spec, name, selection, sources, findings)
         plan = sources.plan() if outline.models else None
@@ -120,9 +123,12 @@ def assemble_files(spec: Spec, name: str, sources: Sources, findings: Findings) 
             with findings.collecting():
                 sources.model(model)
         raise findings.refusal() from None
-    tables, apparent = (
-        partial(sources.model, classes=outline.classes, role=role) for role in ("predictions", "apparent")
-    )
+
+    def tables(model: str) -> Table | None:
+        own = sources.model(model, outline.classes)
+        return condensed.of_model(model, own) if condensed else own
+
+    apparent = partial(sources.model, classes=outline.classes, role="apparent")
     return assemble(spec, name, outline, selection, tables, findings, plan, apparent), plan
 
 

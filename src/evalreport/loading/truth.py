@@ -84,6 +84,8 @@ def read_truth(
         target = targets.values
         blanks(targets.blank, dataset.target_columns, phrase("have a blank target"))
         ledger.unlabelled = ~ledger.kept
+        if targets.unusable:
+            ledger.leave_out(selection.row_of_line[targets.unusable[0]], targets.unusable[1], dropped=False)
     if dataset.weight is not None:
         weight, blank = read_numbers(table, dataset.weight, findings)
         refuse_cells(table, dataset.weight, weight < 0, "a negative weight", "A weight is 0 or more.", findings)

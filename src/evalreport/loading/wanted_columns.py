@@ -15,7 +15,15 @@ def row_columns(spec: Spec, dataset: Dataset) -> tuple[str, ...]:
     """The columns that describe a row, whatever split it is tested in."""
     features = dataset.features if task_of(spec).compares_rows else None
     return _distinct(
-        (*dataset.target_columns, dataset.weight, dataset.group, dataset.time, *spec.cost_columns, *(features or ()))
+        (
+            *dataset.target_columns,
+            dataset.weight,
+            dataset.group,
+            dataset.time,
+            dataset.query,
+            *spec.cost_columns,
+            *(features or ()),
+        )
     )
 
 
@@ -75,7 +83,7 @@ def wanted_of_model(spec: Spec, name: str, model: Model, classes: tuple[str, ...
     dataset = spec.datasets[name]
     ids = model.id or dataset.id
     return Wanted(
-        required=_distinct((*ids, *model.line_columns, *named_columns(model), *spec.measured_columns)),
+        required=_distinct((*ids, dataset.query, *model.line_columns, *named_columns(model), *spec.measured_columns)),
         ids=ids,
         optional=(*spec.validation.split, *dataset.target_columns, *(() if ids else (PLAN_ID,))),
         patterns=patterns(model),

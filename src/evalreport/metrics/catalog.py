@@ -8,7 +8,7 @@ from typing import cast, get_args
 
 from evalreport.errors import did_you_mean
 from evalreport.messages import phrase
-from evalreport.metrics import agreement, clustering, decisions, losses, one_class, regression, scores
+from evalreport.metrics import agreement, clustering, decisions, losses, one_class, ranking, regression, scores
 from evalreport.metrics.averages import Average
 from evalreport.metrics.declaration import Declaration
 from evalreport.metrics.named import Metric, of_one_class, shortest
@@ -24,6 +24,7 @@ FAMILIES: dict[str, tuple[Declaration, ...]] = {
         "Decisions, calibration and drift": decisions,
         "Regression": regression,
         "Clustering": clustering,
+        "Ranking": ranking,
     }.items()
 }
 DECLARATIONS: tuple[Declaration, ...] = tuple(declared for family in FAMILIES.values() for declared in family)
@@ -73,7 +74,9 @@ GAPS = {
 }
 FOR_GATES_ONLY = ROW_COUNTS | GAPS
 
-_BY_NAME = {name: declared for declared in DECLARATIONS for name in (declared.name, *declared.aliases)}
+_NAMED = [(name, declared) for declared in DECLARATIONS for name in (declared.name, *declared.aliases)]
+# Two tasks may each have a metric of one name.
+_BY_NAME = {name: [declared for same, declared in _NAMED if same == name] for name, _ in _NAMED}
 _SYNTAX = re.compile(rf"(\w+?)(?:_({'|'.join(get_args(Average))}))?\s*(?:\((.*)\))?")
 # Other tools' names, which spelling alone would not lead to ours.
 _KNOWN_AS = {
@@ -130,11 +133,12 @@ def resolve(text: str, task: TaskMetrics, *, for_class: bool = False) -> Metric:
     parts = _SYNTAX.fullmatch(text.strip())
     if parts is None or parts[1] not in _BY_NAME:
         raise UnusableMetric(f"{text!r} is not a metric.", _suggestion(text, task))
-    declared, average = _BY_NAME[parts[1]], cast(Average | None, parts[2])
+    fitting = min(_BY_NAME[parts[1]], key=lambda declared: task.name not in declared.tasks)
+    declared, average = fitting, cast(Average | None, parts[2])
     if task.name not in declared.tasks:
         raise UnusableMetric(
             f"{declared.name} needs a {' or '.join(declared.tasks)} task, and this one is {task.name}.",
-            f"Choose one that fits, such as {', '.join(task.defaults[:3])}.",
+            f"Choose one that fits, such as {', '.join(task.defaults[:3]) or 'one of `measures`'}.",
         )
     number = _number(declared, text, parts[3])
     averages = averages_of(declared, task)

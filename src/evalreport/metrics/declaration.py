@@ -89,6 +89,8 @@ class Declaration:
     # Whether it visits every pair of rows, which limits how many there may be.
     pairwise: bool = False
 
+    # For a ranking task: its value for each query, which is worked out as the files are read.
+    per_query: Callable[[Any, Any, float], Values] | None = None
     # In place of its tally's.
     needs: Need | None = None
     # For a spec's own measure, which has no function of its own to take them from: its name and meaning.

@@ -10,13 +10,20 @@ from evalreport.schemes import scheme_of
 from evalreport.spec.faults import Fault, KeyPath, named, shown
 from evalreport.spec.model import FileOptions, Model, Spec, is_by_class
 from evalreport.tasks import task_of
+from evalreport.tasks.task import OUTPUT_KEYS
 
-_OUTPUTS = ("predicted", "probability", "score", "predicted_probability", "quantiles")
 _OF_A_FILE = ("id", *FileOptions.model_fields)
 
 
 def check_model(spec: Spec, model: Model, at: KeyPath) -> Iterator[Fault]:
-    if unfit := list(misfits(spec, model, at)):
+    task = task_of(spec)
+    alien = [key for key in OUTPUT_KEYS if key not in task.outputs] + ["estimator"] * (task.training is None)
+    remedy = f"Name its column with `{task.outputs[0]}`." if task.outputs else "Name its columns under `measures`."
+    unfit = [
+        Fault((*at, key), f"{named((*at, key))} does not apply to a {spec.task} task.", remedy)
+        for key in _given(model, *alien)
+    ]
+    if unfit := unfit or list(misfits(spec, model, at)):
         yield from unfit
     elif model.estimator:
         yield from _check_estimator(model, at)
@@ -34,7 +41,7 @@ def _given(model: Model, *keys: str) -> list[str]:
 
 def _check_estimator(model: Model, at: KeyPath) -> Iterator[Fault]:
     for key in _given(
-        model, "path", "apparent", "where", "runs", "extract", "map", "higher_means", *_OUTPUTS, *_OF_A_FILE
+        model, "path", "apparent", "where", "runs", "extract", "map", "higher_means", *OUTPUT_KEYS, *_OF_A_FILE
     ):
         message = f"{named(at)} has both `estimator` and `{key}`."
         yield Fault((*at, key), message, "A model is either trained or read from a file: remove one.")
@@ -49,7 +56,7 @@ def _check_estimator(model: Model, at: KeyPath) -> Iterator[Fault]:
 def _check_outputs(spec: Spec, model: Model, at: KeyPath) -> Iterator[Fault]:
     for key in _given(model, "params", "scale"):
         yield Fault((*at, key), f"{named(at)} has `{key}` but no `estimator`.", f"Name one, or remove `{key}`.")
-    if not _given(model, *_OUTPUTS):
+    if task_of(spec).outputs and not _given(model, *OUTPUT_KEYS):
         remedy = "Name its column with `predicted`, `probability` or `score`, or train an `estimator`."
         yield Fault(at, f"{named(at)} names no predictions.", remedy)
     if model.predicted_probability and (model.predicted is None or model.probability):

@@ -117,6 +117,7 @@ class Dataset(FileOptions, LabelOptions):
         None, "The column of true values. Multilabel: a list of 0/1 columns, or one column of label lists."
     )
     id: ColumnList = key((), "The column or columns that rows are joined on. Without it they pair by position.")
+    query: Column | None = key(None, "Ranking: the column of queries. `id` is then the item, and `target` its grade.")
     weight: Column | None = key(None, "The column of row weights. A weight of 2 equals a repeated row.")
     group: Column | None = key(None, "The column that ties dependent rows together: a patient, a user.")
     time: Column | None = key(None, "The column of dates, times or numbers. Resamples then draw blocks of time.")

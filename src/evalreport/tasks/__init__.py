@@ -3,12 +3,14 @@
 from evalreport.spec.model import Spec
 from evalreport.tasks.binary import BINARY
 from evalreport.tasks.clustering import CLUSTERING
+from evalreport.tasks.custom import CUSTOM
 from evalreport.tasks.multiclass import MULTICLASS
 from evalreport.tasks.multilabel import MULTILABEL
+from evalreport.tasks.ranking import RANKING
 from evalreport.tasks.regression import REGRESSION
 from evalreport.tasks.task import Task
 
-TASKS = {task.name: task for task in (BINARY, MULTICLASS, MULTILABEL, REGRESSION, CLUSTERING)}
+TASKS = {task.name: task for task in (BINARY, MULTICLASS, MULTILABEL, REGRESSION, CLUSTERING, RANKING, CUSTOM)}
 
 
 def task_of(spec: Spec) -> Task:

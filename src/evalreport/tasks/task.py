@@ -1,4 +1,4 @@
-"""What a task says about itself. No field has a default, so a new task that leaves one out is a type error."""
+"""What a task says about itself."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -18,10 +18,22 @@ from evalreport.sample import Predictions
 from evalreport.spec.faults import Fault, named
 from evalreport.spec.model import Dataset, Model, Spec
 
+OUTPUT_KEYS = ("predicted", "probability", "score", "predicted_probability", "quantiles")
 # The keys that every task with classes to predict takes.
 CLASSIFYING_KEYS = frozenset(
     {"classes", "invalid", "weight", "probability", "score", "class", "time", "examples", "discover"}
 )
+
+
+@dataclass(frozen=True)
+class Condensed:
+    """Files of several lines to a row, as if they had one."""
+
+    # It describes the new tables.
+    spec: Spec
+    table: Table
+    # From a model's name and its own table, if it has one.
+    of_model: Callable[[str, Table | None], Table]
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,8 @@ class Reading:
     predictions: Callable[[OutputReader, Model, Dataset, Target], Predictions]
     # Why a model's columns look as if they were meant for other classes.
     suspicion: Callable[[Model, Evidence, tuple[str, ...]], Message | None] | None
+    # From the spec, the dataset's name and its table. Only for a task whose rows span several lines.
+    condense: Callable[[Spec, str, Table, Findings], Condensed] | None = None
 
 
 @dataclass(frozen=True)
@@ -48,13 +62,16 @@ class Task:
     check: Callable[[Spec], Iterator[Fault]]
     metrics: TaskMetrics
     reading: Reading
-    training: Training
+    # None where estimators can't be trained.
+    training: Training | None
     # Two classes, of which the second is the positive one.
     has_positive: bool
     # A row has any number of classes.
     label_sets: bool
     # Its metrics set rows against each other by their features, so rows are never resampled, split or spread out.
     compares_rows: bool
+    # The keys that can name a model's predictions.
+    outputs: tuple[str, ...] = OUTPUT_KEYS
 
 
 def check_targets(spec: Spec) -> Iterator[Fault]:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from evalreport.errors import Refusal
-from evalreport.estimators.fitting import Examples, Fitted, Job, fit_and_predict
+from evalreport.estimators.fitting import Examples, Fitted, Job, Training, fit_and_predict
 from evalreport.estimators.recipes import Recipe, recipes
 from evalreport.files import portable_path
 from evalreport.loading.joining.plan_checks import trains_on_the_future
@@ -94,8 +94,14 @@ def check_training(spec: Spec, allow_code: bool) -> list[Notice]:
     return notices
 
 
-def _recipes(spec: Spec, allow_code: bool) -> dict[str, Recipe]:
+def _training(spec: Spec) -> Training:
     training = task_of(spec).training
+    assert training is not None, "the spec's checks refuse an estimator in such a task"
+    return training
+
+
+def _recipes(spec: Spec, allow_code: bool) -> dict[str, Recipe]:
+    training = _training(spec)
     return recipes(spec, training.kinds, training.method, allow_code)
 
 
@@ -146,10 +152,7 @@ def _trained(
 
     models = [model for model in wanted if model not in earlier]
     work = [(model, split) for model in models for split in course.splits]
-    jobs = [
-        Job(wanted[model], task_of(spec).training.fit, course.examples, split.train, split.test)
-        for model, split in work
-    ]
+    jobs = [Job(wanted[model], _training(spec).fit, course.examples, split.train, split.test) for model, split in work]
 
     def finished() -> Iterator[Fitted]:
         progress(f"Training on {course.dataset}", 0, len(jobs))

@@ -89,6 +89,8 @@ def _paths(spec: Spec) -> Iterator[tuple[str, Path]]:
 
     if task_of(spec).compares_rows:
         raise refusal("A clustering is fitted to all rows, so it has no splits.", "Use `evalreport run`.")
+    if task_of(spec).training is None:
+        raise refusal(f"A {spec.task} task has no plans.", "Use `evalreport run`.")
     if plan is None:
         raise refusal("The spec does not say where the plan goes.", "Add `plan: plan.csv` under `validation`.")
     if "://" in plan or not plan.lower().endswith(".csv"):

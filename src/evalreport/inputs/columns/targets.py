@@ -12,6 +12,7 @@ from evalreport.inputs.columns.text import read_labels
 from evalreport.inputs.findings import Findings, listed, quoted
 from evalreport.inputs.table import Table
 from evalreport.label_matching import Matcher
+from evalreport.messages import Message
 from evalreport.sample import INVALID, Mask
 from evalreport.spec.model import Dataset
 
@@ -20,6 +21,8 @@ from evalreport.spec.model import Dataset
 class Targets:
     values: NDArray[Any]
     blank: Mask
+    # Lines on which no model can be judged, and why.
+    unusable: tuple[Mask, Message] | None = None
 
 
 def class_targets(table: Table, dataset: Dataset, classes: tuple[str, ...], findings: Findings) -> Targets:
