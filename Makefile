@@ -20,7 +20,7 @@ test-lowest: test-packages .venv-lowest/installed
 	$(PYTHON) -m venv --clear .venv-lowest
 	$(PYTHON) scripts/lowest_versions.py > .venv-lowest/pins.txt
 	.venv-lowest/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
-		--requirement .venv-lowest/pins.txt --editable . pytest pytest-xdist jsonschema openpyxl
+		--requirement .venv-lowest/pins.txt --editable . pytest pytest-xdist jsonschema openpyxl pytrec-eval-terrier
 	@touch $@
 
 lint: .venv/installed-dev

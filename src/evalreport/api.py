@@ -8,7 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from evalreport.outputs import Written, check_destination, chosen_formats, default_folder, read_look, write_outputs
+from evalreport.outputs import Written, check_destination, chosen_formats, default_folder, write_outputs
+from evalreport.outputs.theme import read_look
 from evalreport.preflight import load_spec
 from evalreport.preflight.measure_checks import with_functions
 from evalreport.progress import Progress, silent

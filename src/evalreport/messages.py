@@ -15,6 +15,9 @@ from typing import Any, Self
 ENGLISH = NullTranslations()
 _LANGUAGE = ContextVar("language", default=ENGLISH)
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_TAG = re.compile(r"<[^>]*>")
+_IDEOGRAPH, _LATIN = "[\u3400-\u9fff]", "[!-~\u00a1-\u052f\u2190-\u25ff]"
+_CHANGE_OF_SCRIPT = re.compile(f"{_IDEOGRAPH}{_LATIN}|{_LATIN}{_IDEOGRAPH}")
 
 
 class Message(str):
@@ -30,7 +33,9 @@ class Message(str):
     ) -> Self:
         form = language.ngettext(code, plural, arguments["n"]) if plural else language.gettext(code)
         words = {name: _words(value, language) for name, value in arguments.items()}
-        message = super().__new__(cls, _PLACEHOLDER.sub(lambda place: words.get(place[1], place[0]), form))
+        pieces = _PLACEHOLDER.split(form)
+        pieces[1::2] = [words.get(name, f"{{{name}}}") for name in pieces[1::2]]
+        message = super().__new__(cls, "".join(pieces) if language is ENGLISH else reduce(_spaced, pieces))
         message.code, message.plural, message.arguments = code, plural, arguments
         return message
 
@@ -40,6 +45,12 @@ class Message(str):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Message, (self.code, self.plural, self.arguments)
+
+
+def _spaced(left: str, right: str) -> str:
+    """Chinese sets a space beside a Latin word or a number, and a translator can't know which an argument will be."""
+    joint = _TAG.sub("", left)[-1:] + _TAG.sub("", right)[:1]
+    return f"{left} {right}" if _CHANGE_OF_SCRIPT.fullmatch(joint) else left + right
 
 
 def _words(value: object, language: NullTranslations) -> str:

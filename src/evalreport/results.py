@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, computed_field, field_validator
 
 from evalreport.messages import Message, phrase
 
@@ -15,6 +15,7 @@ Role = Literal["train", "validation", "test"]
 Basis = Literal["overall", "split", "pooled", "apparent", "632", "632+", "run"]
 Outcome = Literal["better", "worse", "inconclusive"]
 Rule = Literal["min", "max", "beats", "not_worse_than", "no_harm", "max_drop"]
+Language = Literal["en", "zh-CN"]
 Slice = dict[str, str]
 # Fields of these names hold sentences. results.json has their English, and their codes under `messages`.
 WORDED_FIELDS = ("note", "detail", "message", "label", "meaning", "formula", "reason", "task_label")
@@ -414,7 +415,11 @@ class Look(Record):
     # A data: URI.
     logo: str | None = None
     paper: Literal["A4", "Letter"] = "A4"
+    language: Language = "en"
     sections: list[str] | None = None
+    sign_off: list[str] = []
+    # By a metric's full name.
+    labels: dict[str, str] = {}
     css: str | None = None
     # Template name to source.
     templates: dict[str, str] = {}
@@ -466,6 +471,7 @@ class Results(Record):
     # Each English sentence in the tables, as the code and arguments from which any language can word it.
     messages: dict[str, dict[str, Any]] = {}
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def passed(self) -> bool:
         """Whether no gate failed."""

@@ -44,7 +44,8 @@ def test_the_index_links_every_run_newest_first(project):
     for day in ("02", "01", "02"):
         project.run("--var", f"today=2024-01-{day}")
     page = Path("kept/index.html").read_text(encoding="utf-8")
-    links = re.findall('href="(.*?)"', page)
+    # The date and the list of files both link to the report.
+    links = list(dict.fromkeys(re.findall('href="(.*?)"', page)))
     assert [link[:10] for link in links] == ["2024-01-02", "2024-01-02", "2024-01-01"]
     assert all(Path("kept", link).is_file() for link in links)
     assert (page.count("(superseded)"), page.count(">0.95"), page.count("<b>")) == (1, 3, 0)

@@ -144,3 +144,15 @@ def test_every_column_sorts(opened):
             assert keys == sorted(keys), heading
         else:
             assert cells == sorted(cells, key=lambda cell: (not cell, cell.casefold())), heading
+
+
+def test_on_a_phone_verdicts_and_findings_are_whole_and_figures_keep_their_size(opened):
+    with opened("weak region", width=360) as page:
+        edges = page.eval_on_selector_all(
+            "#summary td, #gates td",
+            "cells => cells.filter(c => c.offsetParent).map(c => c.getBoundingClientRect().right)",
+        )
+        assert edges and max(edges) <= 360
+    with opened("binary", width=360) as page:
+        assert page.evaluate("[...document.querySelectorAll('#pr img')].every(i => i.width >= 0.9 * i.naturalWidth)")
+        assert page.evaluate("getComputedStyle(document.documentElement).colorScheme") == "light only"

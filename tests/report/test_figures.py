@@ -41,7 +41,7 @@ def test_labels_move_only_as_far_as_they_must():
 @pytest.mark.parametrize("bep", [0.0, 0.611, 0.97, 1.0])
 def test_twelve_equal_break_even_points_get_labels_that_do_not_overlap(bep, wide):
     curve = scenario("one model").curves[0].model_copy(update={"bep": bep, "printed_bep_threshold": 0.25})
-    labels = [t for t in texts(Gallery()("precision_recall", [curve] * 12, STYLES, wide=wide)) if "BEP" in t.text]
+    labels = [t for t in texts(Gallery().draw("precision_recall", [curve] * 12, STYLES, wide=wide)) if "BEP" in t.text]
     assert [label.text for label in labels] == [f"BEP {bep:.3f} at 0.25"] * 12
     heights = sorted(float(label.get("y")) for label in labels)
     assert heights[0] > 6.5
@@ -61,7 +61,7 @@ def test_names_in_a_figure_stay_text():
     ranking = Ranking(
         metric="f1", mean_ranks=ranks, test="friedman", statistic=9, p_value=0.01, critical_difference=2, datasets=9
     )
-    drawn = [text.text for text in texts(Gallery()("critical_difference", ranking, names, STYLES[:5]))]
+    drawn = [text.text for text in texts(Gallery().draw("critical_difference", ranking, names, STYLES[:5]))]
     assert {"<b>x</b> (1.00)", "$5_$10 (2.00)", "_other (3.00)", "猫 (4.00)", "a b (5.00)"} <= set(drawn)
 
 
@@ -76,9 +76,9 @@ def test_long_names_with_one_stem_stay_different():
 
 def test_figures_neither_read_nor_change_the_users_matplotlib_settings():
     arguments = "roc", scenario("one model").curves, STYLES[:1]
-    plain = Gallery()(*arguments)
+    plain = Gallery().draw(*arguments)
     with mpl.rc_context({"axes.facecolor": "black", "text.usetex": True}):
-        assert Gallery()(*arguments) == plain
+        assert Gallery().draw(*arguments) == plain
         assert mpl.rcParams["axes.facecolor"] == "black"
 
 

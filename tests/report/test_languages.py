@@ -4,16 +4,22 @@ import base64
 import html
 import json
 import re
+import runpy
 from gettext import NullTranslations
+from pathlib import Path
 
 import pytest
 
 import evalreport
+from evalreport.report import render
 from evalreport.report.document import Report
+from evalreport.report.languages import catalogue
 from tests.examples import EXAMPLES, example
+from tests.project import ROWS
 from tests.report.pages import words
 from tests.report.scenarios import scenario
 
+ROOT = Path(__file__).parents[2]
 # The same in every language.
 _UNTRANSLATED = "AP AUC BEP F1 FN FP FPR KS ROC TN TP UTC P R p k M G e results json metrics csv"
 
@@ -59,7 +65,7 @@ def _texts(value):
 
 def shown(page):
     """The page's text, its attributes for screen readers, and the text in its figures. The spec is left out."""
-    page = re.sub(r"<pre>.*?</pre>", "", page, flags=re.DOTALL)
+    page = re.sub(r"<pre.*?</pre>", "", page, flags=re.DOTALL)
     figures = (base64.b64decode(svg).decode() for svg in re.findall(r'image/svg\+xml;base64,([^"]+)', page))
     labels = [label for svg in figures for label in re.findall(r">([^<]+)</text>", svg)]
     return html.unescape(" ".join([words(page), *re.findall(r'(?:alt|aria-label|title)="([^"]*)"', page), *labels]))
@@ -73,3 +79,54 @@ def test_a_report_holds_no_unmarked_english(name):
     stored = evalreport.Results.model_validate(stored | {"look": stored["look"] | {"templates": {}, "logo": None}})
     found = latin_words(shown(Report(stored, language=Pseudo()).html))
     assert found - users_words(results) - latin_words(_UNTRANSLATED) == set()
+
+
+def test_every_message_is_translated_with_its_placeholders():
+    chinese = catalogue("zh-CN")
+    faulty = []
+    for code in runpy.run_path(ROOT / "scripts" / "catalogue.py")["codes"]():
+        forms = [code] if isinstance(code, str) else code
+        # gettext answers with the English for a message that it lacks, so the catalogue itself is asked.
+        text = chinese._catalog.get(code if isinstance(code, str) else (code[0], 0), "")
+        if not text or placeholders(text) != placeholders(" ".join(forms)):
+            faulty.append(code)
+    assert faulty == []
+
+
+def placeholders(text):
+    return set(re.findall(r"\{\w+\}", text))
+
+
+@pytest.mark.parametrize("name", ["credit", "kfold", "multiclass"])
+def test_chinese_has_its_own_punctuation_and_no_stray_space(name):
+    results = example(name)
+    page = render(results.model_copy(update={"look": results.look.model_copy(update={"language": "zh-CN"})})).html
+    assert '<html lang="zh-CN">' in page
+    prose = re.findall(r"<(p|figcaption|caption|li)\b[^>]*>(.*?)</\1>", page, flags=re.DOTALL)
+    text = "\n".join(" ".join(re.sub(r"<[^>]*>", "", part).split()) for _, part in prose)
+    assert "置信区间" in text and "精度" not in text
+    assert re.findall(r".{0,9}(?:[一-鿿] [一-鿿]|[，。；：、（] | [，。；：、）]|[一-鿿][,.;:]).{0,9}", text) == []
+
+
+def test_a_stored_run_is_drawn_in_either_language(project):
+    project.write("d.csv", ROWS + "40,,0.5,0.5\n")
+    project.add("missing: drop\ngates: [{metric: accuracy, min: 0.9}]\nreport: {language: zh-CN}")
+    project.run(formats="md,junit")
+    assert "good 的准确率优于 poor，领先 0.45" in project.files()["summary.md"].decode()
+    assert "真实值为空的样本（1 个）" in project.files()["summary.md"].decode()
+    assert "准确率为 0.5" in project.files()["junit.xml"].decode()
+    project.cli("render", "out", "--out", "english", "--format", "md", "--language", "en")
+    assert "good beats poor on accuracy by 0.45" in project.files("english")["summary.md"].decode()
+    assert "Use en or zh-CN" in project.cli("render", "out", "--language", "fr").err
+
+
+def test_a_note_stored_without_its_code_stays_english(project):
+    project.write("d.csv", ROWS + "40,,0.5,0.5\n")
+    project.add("missing: drop")
+    project.run()
+    stored = json.loads(project.files()["results.json"])
+    del stored["messages"]
+    project.write("out/results.json", json.dumps(stored))
+    project.cli("render", "out", "--format", "md", "--language", "zh-CN")
+    summary = project.files()["summary.md"].decode()
+    assert "注意事项" in summary and "1 of 41 rows was dropped" in summary

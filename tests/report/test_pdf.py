@@ -13,6 +13,7 @@ from pypdf import PdfReader
 
 from evalreport.report import render
 from evalreport.report.columns import with_column_widths
+from tests.examples import example
 from tests.report.pages import report
 from tests.report.scenarios import binary, binary_frame, scenario, with_look
 
@@ -131,3 +132,8 @@ def test_columns_too_wide_for_the_page_are_set_smaller():
     assert table("<td>0.5</td>").count('<col style="width:12.50%">') == 8
     assert "font-size" not in table("<td>0.5</td>")
     assert "font-size" in table("<td>123,456,789–987,654,321</td>")
+
+
+@pytest.mark.parametrize(("name", "most"), [("binary", 5), ("datasets", 10)])
+def test_an_example_stays_short(name, most):
+    assert len(PdfReader(io.BytesIO(render(example(name)).pdf(b"{}"))).pages) <= most

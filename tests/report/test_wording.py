@@ -76,7 +76,7 @@ def test_each_kind_of_verdict(name, index, words):
 
 def test_a_winner_that_loses_in_one_region_heads_the_watch_list():
     assert watch_list(scenario("weak region"))[0].startswith(
-        "new wins overall but is worse than old on ROC AUC where region is east (−0."
+        "new beats old overall, but is worse on ROC AUC where region is east (−0."
     )
 
 
@@ -86,7 +86,7 @@ def test_a_class_that_a_winner_gets_wrong_is_flagged():
     frame = pd.DataFrame({"id": range(2000), "y": y, "old": old, "new": np.where(y == "c", "a", y)})
     models = {name: {"predicted": name} for name in ("old", "new")}
     watch = watch_list(evaluated("multiclass", frame, models, metrics=["accuracy", "recall"]))
-    assert watch[0].startswith("new wins overall but is worse than old on recall for class c (−0.6")
+    assert watch[0].startswith("new beats old overall, but is worse on recall for class c (−0.6")
 
 
 def test_metrics_that_disagree_are_set_side_by_side():

@@ -262,3 +262,14 @@ def test_against_k():
     results = ranked(judged, {"m": {"path": run, "score": "s"}})
     points = dict(lines(FIGURES["against_k"](results.depth_curves, [STYLE], "NDCG"))[0])
     assert points[5] == pytest.approx(by_trec_eval(judged, run).ndcg_cut_5.mean())
+
+
+def test_count_matrix():
+    axes = FIGURES["count_matrix"](["a", "b"], ["a", "b"], [[9, 1], [4, 12]], "Actual", "Predicted")
+    assert {text.get_position(): text.get_text() for text in axes.texts} == {
+        (0.5, 0.5): "9",
+        (1.5, 0.5): "1",
+        (0.5, 1.5): "4",
+        (1.5, 1.5): "12",
+    }
+    assert list(axes.collections[0].get_array().ravel() ** 2) == pytest.approx([0.9, 0.1, 0.25, 0.75])

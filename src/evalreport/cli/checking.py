@@ -3,7 +3,7 @@
 from evalreport.cli import terminal
 from evalreport.evaluation import validate_inputs
 from evalreport.loading.dataset import LoadedDataset
-from evalreport.outputs import read_look
+from evalreport.outputs.theme import read_look
 from evalreport.preflight.measure_checks import with_functions
 from evalreport.report.environment import counted, listed
 from evalreport.spec.model import Spec

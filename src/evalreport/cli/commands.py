@@ -23,10 +23,12 @@ SpecFile = Annotated[Path, Argument(metavar="SPEC", help="The YAML spec.", show_
 Variables = Annotated[list[str] | None, Option("--var", metavar="NAME=VALUE", help="Set ${NAME}. May be repeated.")]
 Formats = Annotated[
     list[str] | None,
-    Option("--format", metavar="LIST", help="Any of html,pdf,json,csv,md,junit. json is always written."),
+    Option(
+        "--format", metavar="LIST", help="Any of html,pdf,csv,md,junit,errors,xlsx,figures. json is always written."
+    ),
 ]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only warnings, failed gates and errors.")]
-AllowCode = Annotated[bool, Option("--allow-code", help="Let the spec import estimators from any module.")]
+AllowCode = Annotated[bool, Option("--allow-code", help="Let the spec import any estimator or function.")]
 # `main` reads this flag itself, since it also covers errors raised before a command starts.
 Debug = Annotated[bool, Option("--debug", help="Show the traceback of an error.")]
 
@@ -133,6 +135,7 @@ def render(
     results: Annotated[Path, Argument(metavar="RESULTS", help="A results.json, or its folder.", show_default=False)],
     out: Annotated[Path | None, Option(metavar="DIR", help="The folder to write. Default: that of RESULTS.")] = None,
     formats: Formats = None,
+    language: Annotated[str | None, Option(metavar="NAME", help="en or zh-CN. Default: that of the run.")] = None,
     quiet: Quiet = False,
     debug: Debug = False,
 ) -> None:
@@ -141,7 +144,7 @@ def render(
         from evalreport.cli.summary import paths_written
         from evalreport.outputs import redraw
 
-        written = redraw(results, out, ",".join(formats) if formats else None, progress)
+        written = redraw(results, out, ",".join(formats) if formats else None, progress, language)
     terminal.warn(written.warnings)
     if not quiet:
         terminal.say(paths_written(written))

@@ -59,6 +59,11 @@ def unit_square(width: float, x: str, y: str, right: float = RIGHT) -> Axes:
     return axes
 
 
+def narrow_square(x: str, y: str) -> Axes:
+    """A unit square for a figure that leaves over half of the page to its key."""
+    return unit_square(HALF * 0.92, x, y, right=0.45)
+
+
 def tick(axis: Axis, most: int) -> None:
     from matplotlib.ticker import MaxNLocator
 

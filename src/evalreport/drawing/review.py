@@ -41,3 +41,10 @@ class Review(Overview):
         failed = {gate.dataset for gate in self.results.gates if gate.passed is False}
         kept = {view.name for view in sorted(self.datasets, key=lambda view: view.name not in failed)[:MOST_DETAILED]}
         return [view for view in self.datasets if view.name in kept]
+
+    @cached_property
+    def pictured(self) -> list[DatasetView]:
+        """Those that get figures where room is short: the ones on which a gate failed, or else the largest."""
+        failed = {gate.dataset for gate in self.results.gates if gate.passed is False}
+        largest = max(self.detailed, key=lambda view: view.summary.rows.evaluated)
+        return [view for view in self.detailed if view.name in failed] or [largest]

@@ -1,6 +1,6 @@
 """One colour, line style and marker for each model, the same in every figure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 INK = "#1c2430"
 MUTED = "#5b6573"
@@ -34,6 +34,10 @@ class Style:
     def outline(self) -> str:
         """The marker as an SVG path around the origin, for the keys beside figures."""
         return _OUTLINES[self.marker]
+
+    @property
+    def solid(self) -> "Style":
+        return replace(self, dashes=())
 
 
 # Colours from Okabe and Ito's and Paul Tol's colour-blind-safe sets. Dashes keep the lines apart in grey.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from evalreport.drawing.canvas import tick_label
 from evalreport.drawing.dataset_view import DatasetView
 from evalreport.drawing.overview import merit
 from evalreport.formatting import Digits, Estimated, digits_for
@@ -23,6 +24,19 @@ class Scale:
     def at(self, number: float) -> float:
         """From 4 to 96, which leaves room for a marker at either end."""
         return round(4 + 92 * (number - self.low) / (self.high - self.low), 1) if self.high > self.low else 50
+
+    def ticks(self, most: int) -> list[tuple[float, str]]:
+        """Round numbers on the axis: where each lies, and its label."""
+        span = self.high - self.low
+        if not 1e-12 * abs(self.high) < span < math.inf:
+            return []
+        for step in (
+            10.0 ** (math.floor(math.log10(span)) - 1) * each for each in (1, 2, 2.5, 4, 5, 10, 20, 25, 40, 50)
+        ):
+            multiples = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
+            if len(multiples) <= most:
+                break
+        return [(self.at(each * step), tick_label(each * step)) for each in multiples]
 
 
 def scale_of(estimates: Iterable[Estimated | None]) -> Scale:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.messages import phrase, plural
+from evalreport.messages import phrase
 from evalreport.preflight.metric_choice import gives
 from evalreport.results import DatasetSummary, Notice
 from evalreport.sample import Sample, Values, each_part, not_none
@@ -43,10 +43,15 @@ def block_cautions(spec: Spec, summary: DatasetSummary, rows: Rows) -> Iterator[
     if not (summary.blocks and summary.resampled):
         return
     if summary.blocks < min(_FEWEST_BLOCKS, spec.validation.blocks):
-        message = plural(
-            summary.blocks,
-            "All rows have one time, so there are no intervals. Without `time`, rows would count as independent.",
-            "The rows have so few different times that they make only {n} blocks, so intervals are very wide.",
+        message = (
+            phrase(
+                "All rows have one time, so there are no intervals. Without `time`, rows would count as independent."
+            )
+            if summary.blocks == 1
+            else phrase(
+                "The rows have so few different times that they make only {n} blocks, so intervals are very wide.",
+                n=summary.blocks,
+            )
         )
         yield Notice(code="few_blocks", message=message, dataset=summary.name)
         return

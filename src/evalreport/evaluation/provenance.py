@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evalreport.metrics import Metric
 from evalreport.metrics.catalog import GAPS, ROW_COUNTS
-from evalreport.preflight.metric_choice import gated_metrics
+from evalreport.preflight.metric_choice import defined_count, gated_metrics
 from evalreport.results import Definition, InputFile, Provenance
 from evalreport.spec.model import Spec
 
@@ -38,5 +38,6 @@ def _portable(spec: Spec, file: InputFile) -> InputFile:
 
 def glossary(spec: Spec, metrics: Sequence[Metric]) -> list[Definition]:
     named = dict.fromkeys([*metrics, *(metric.bare for metric in metrics), *gated_metrics(spec)])
-    counts = [count for name, count in ROW_COUNTS.items() if any(gate.metric == name for gate in spec.gates)]
-    return [*(metric.definition() for metric in named), *counts, *(GAPS.values() if spec.fairness else ())]
+    counts = [name for name in ROW_COUNTS if any(gate.metric == name for gate in spec.gates)]
+    counts += GAPS if spec.fairness else ()
+    return [*(metric.definition() for metric in named), *(defined_count(spec, name) for name in counts)]

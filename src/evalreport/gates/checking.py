@@ -14,8 +14,7 @@ from evalreport.inference.estimates import Assessment, Quantity
 from evalreport.intervals.evidence import Estimate
 from evalreport.label_matching import Matcher
 from evalreport.messages import Message, phrase, series
-from evalreport.metrics.catalog import FOR_GATES_ONLY
-from evalreport.preflight.metric_choice import gate_metric
+from evalreport.preflight.metric_choice import defined_count, gate_metric
 from evalreport.results import Definition, Gap, GateRecord, Notice, Record, Rule, SliceSize
 from evalreport.sample import INVALID
 from evalreport.spec.model import Spec
@@ -46,7 +45,7 @@ def check_gates(spec: Spec, scope: Scope, past: Sequence[Entry]) -> Iterator[Rec
 
 def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entry]) -> Iterator[Record]:
     gate, metric, confidence = spec.gates[index], gate_metric(spec, index), spec.validation.confidence
-    defined = metric.definition() if metric else FOR_GATES_ONLY[gate.metric]
+    defined = metric.definition() if metric else defined_count(spec, gate.metric)
     classes = scope.rows.outline.classes
     position = None if gate.class_ is None else Matcher(classes)(gate.class_)
     class_ = gate.class_ if position is None or position == INVALID else classes[position]

@@ -24,6 +24,14 @@ MEANINGS: dict[Average, Message] = {
 }
 
 
+FORMULAS: dict[Average, Message] = {
+    "macro": phrase("mean over classes of [{formula}]"),
+    "micro": phrase("[{formula}] on all classes pooled"),
+    "weighted": phrase("mean over classes of [{formula}], weighted by rows"),
+    "samples": phrase("mean over rows of [{formula}]"),
+}
+
+
 def over_classes(values: Values, weights: Values | Mask) -> Values:
     """A weighted mean in which an undefined value counts as 0, so that ignoring a hard class never helps."""
     return ratio((np.where(np.isnan(values), 0, values) * weights).sum(axis=-1), weights.sum(axis=-1))

@@ -1,12 +1,13 @@
 """A metric as a spec names it: a declaration, with its average and its number."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import numpy as np
 
 from evalreport.messages import Message, phrase
-from evalreport.metrics.averages import LABELS, MEANINGS, Average
+from evalreport.metrics.averages import FORMULAS, LABELS, MEANINGS, Average
 from evalreport.metrics.declaration import Declaration
 from evalreport.results import Better, Definition, merit_of
 from evalreport.sample import Need, Values
@@ -23,6 +24,8 @@ class Metric:
     task: str | None = field(default=None, compare=False)
     # The share of targets that every model's outermost quantiles should cover, if they agree on it.
     nominal: float | None = field(default=None, compare=False)
+    # The spec's own names for metrics.
+    labels: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def name(self) -> str:
@@ -31,10 +34,11 @@ class Metric:
 
     @property
     def label(self) -> Message:
-        label = _message(self.declared.label).given(
-            **({} if self.number is None else {"number": shortest(self.number)})
-        )
-        return LABELS[self.average].given(metric=label) if self.average else label
+        if self.name in self.labels:
+            return phrase("{text}", text=self.labels[self.name])
+        if self.average:
+            return LABELS[self.average].given(metric=self.bare.label)
+        return _message(self.declared.label).given(**({} if self.number is None else {"number": shortest(self.number)}))
 
     @property
     def needs(self) -> Need:
@@ -75,12 +79,12 @@ class Metric:
         return merit_of(self.better, value, self.ideal)
 
     def definition(self) -> Definition:
-        declared, meaning = self.declared, _message(self.declared.meaning)
+        meaning, formula = _message(self.declared.meaning), _message(self.declared.formula)
         return Definition(
             name=self.name,
             label=self.label,
             meaning=MEANINGS[self.average].given(meaning=meaning) if self.average else meaning,
-            formula=_message(declared.formula),
+            formula=FORMULAS[self.average].given(formula=formula) if self.average else formula,
             better=self.better,
             bounds=self.bounds,
             ideal=self.ideal,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from evalreport.errors import Failure, Problem, Refusal
+from evalreport.outputs.figure_folder import FIGURES
 from evalreport.outputs.formats import OUTPUTS, own_outputs
 from evalreport.spec.model import Format, Spec
 
@@ -27,7 +28,7 @@ def check_destination(spec: Spec, folder: Path, formats: Iterable[Format]) -> No
             spec.origin.problem(("report", "formats"), "The format `errors` would write single rows.", remedy)
         )
     check_folder(folder, ())
-    outputs = [folder / OUTPUTS[name].name for name in formats]
+    outputs = [folder / OUTPUTS[name].name for name in formats if name in OUTPUTS]
     for written in _inputs(spec):
         source = spec.origin.path(written).resolve()
         if clash := next((output for output in outputs if _is_part_of(output, source)), None):
@@ -44,6 +45,9 @@ def check_folder(folder: Path, formats: Iterable[Format]) -> None:
         raise Refusal(Problem(f"{nearest} is not a folder, so nothing can be written in it.", "Name a folder."))
     ours = own_outputs(folder) if formats else []
     for name in formats:
+        if name == "figures":
+            check_folder(folder / FIGURES, ())
+            continue
         path = folder / OUTPUTS[name].name
         if path.is_dir():
             raise Refusal(Problem(f"{path} is a folder, and an output has that name.", "Move it, or write elsewhere."))

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
+from zipfile import BadZipFile, ZipFile
 
 from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.spec.model import Format
@@ -18,9 +20,17 @@ class Output:
     signature: bytes
 
     def is_ours(self, folder: Path) -> bool:
-        content = (folder / self.name).read_bytes()
-        parts = _pdf_streams(content) if content.startswith(b"%PDF") else [content]
-        return any(re.search(self.signature, part, re.DOTALL) for part in parts)
+        return any(re.search(self.signature, part, re.DOTALL) for part in _parts(folder / self.name))
+
+
+def _parts(path: Path) -> Iterator[bytes]:
+    """Those in which a file's signature may be."""
+    if path.suffix == ".xlsx":
+        with suppress(BadZipFile, KeyError), ZipFile(path) as workbook:
+            yield workbook.read("docProps/core.xml")
+    else:
+        content = path.read_bytes()
+        yield from _pdf_streams(content) if content.startswith(b"%PDF") else [content]
 
 
 def _pdf_streams(pdf: bytes) -> Iterator[bytes]:
@@ -38,22 +48,25 @@ OUTPUTS: Mapping[Format, Output] = {
     "md": Output("summary.md", rb"evalreport"),
     "junit": Output("junit.xml", rb'<testsuites name="evalreport"'),
     "errors": Output("errors.csv", rb"\A.{0,3}dataset,model,split,id,actual,predicted"),
+    "xlsx": Output("report.xlsx", rb"Written by evalreport"),
 }
+# With `figures`, which is a folder.
+FORMATS: tuple[Format, ...] = get_args(Format)
 RESULTS = OUTPUTS["json"].name
 
 
 def chosen_formats(names: str | Iterable[str]) -> list[Format]:
     """The formats of a list such as "html,pdf", and json, which is always written."""
     wanted = {name.strip().lower() for name in (names.split(",") if isinstance(names, str) else names)} - {""}
-    if unknown := sorted(wanted.difference(OUTPUTS)):
-        choices = f"The formats are {', '.join(OUTPUTS)}."
+    if unknown := sorted(wanted.difference(FORMATS)):
+        choices = f"The formats are {', '.join(FORMATS)}."
         raise Refusal(
             *(
-                Problem(f"{name!r} is not a format.", f"{did_you_mean(name, OUTPUTS)} {choices}".strip())
+                Problem(f"{name!r} is not a format.", f"{did_you_mean(name, FORMATS)} {choices}".strip())
                 for name in unknown
             )
         )
-    return [name for name in OUTPUTS if name in wanted or name == "json"]
+    return [name for name in FORMATS if name in wanted or name == "json"]
 
 
 def own_outputs(folder: Path) -> list[Format]:

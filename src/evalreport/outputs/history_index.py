@@ -9,8 +9,9 @@ from evalreport.drawing.review import Review
 from evalreport.files import holding, staged
 from evalreport.formatting import digits_for
 from evalreport.outputs.formats import OUTPUTS
-from evalreport.report.environment import environment
+from evalreport.report.environment import closed_up, environment
 from evalreport.report.exports.digest import gate_subject
+from evalreport.report.languages import in_its_language
 from evalreport.results import Results
 
 INDEX = "index.html"
@@ -25,7 +26,9 @@ def keep_and_list(folder: Path, results: Results, files: Mapping[str, bytes]) ->
     with holding(folder):
         if index.exists() and _SIGNATURE not in index.read_bytes():
             return [entry], [f"{index} is not evalreport's page, so it was left. Move it to get a list of the runs."]
-        with staged(folder, {INDEX: _page(history.entries(folder)[0], results).encode()}) as new:
+        with in_its_language(results) as worded:
+            page = _page(history.entries(folder)[0], worded)
+        with staged(folder, {INDEX: page.encode()}) as new:
             new[INDEX].replace(index)
     return [entry, index], []
 
@@ -46,7 +49,9 @@ def _page(entries: list[history.Entry], results: Results) -> str:
         for entry in reversed(entries)
     ]
     digits = digits_for(view.record(model, primary.name) for view in review.datasets for model in review.models)
-    template = environment().get_template("exports/history.html")
-    return template.render(
+    template = environment(prose=True).get_template("exports/history.html")
+    page = template.render(
         results=results, primary=primary, columns=columns, hidden=len(every) - len(columns), runs=runs, digits=digits
     )
+
+    return closed_up(page)

@@ -4,6 +4,7 @@ from base64 import b64encode
 from pathlib import Path
 
 from evalreport.errors import Problem, Refusal
+from evalreport.preflight.metric_choice import own_labels
 from evalreport.report.template_faults import refuse_fetches
 from evalreport.results import Look
 from evalreport.spec.model import Spec
@@ -21,7 +22,8 @@ class _Unusable(Exception):
 
 def read_look(spec: Spec) -> Look:
     report = spec.report
-    look = report.model_dump(include={"author", "notes", "paper", "sections"})
+    look = report.model_dump(include={"author", "notes", "paper", "language", "sections", "sign_off"})
+    look["labels"] = own_labels(spec)
     problems: list[Problem] = []
     for key, read in (("logo", _logo), ("css", _text), ("templates", _templates)):
         written = getattr(report, key)

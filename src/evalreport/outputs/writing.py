@@ -1,40 +1,60 @@
 """Drawing each chosen format, then putting the files in their folder and in the history."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import get_args
 
 from evalreport.errors import Failure, Problem, Refusal
 from evalreport.outputs.destination import check_folder
+from evalreport.outputs.figure_folder import FIGURES, check_names
 from evalreport.outputs.folder import publish
 from evalreport.outputs.formats import OUTPUTS, RESULTS, chosen_formats
 from evalreport.outputs.history_index import keep_and_list
 from evalreport.progress import Progress
-from evalreport.report.exports import errors_csv, junit_xml, metrics_csv, summary_md
-from evalreport.results import Results
+from evalreport.report import render
+from evalreport.report.exports import errors_csv, junit_xml, metrics_csv, summary_md, workbook
+from evalreport.report.languages import in_its_language
+from evalreport.results import Language, Results
 from evalreport.sections import AllResults
 from evalreport.spec.model import Format, Report
 from evalreport.stored import read_results, results_json
+
+_EXPORTS: dict[Format, Callable[[Results], str | bytes]] = {
+    "csv": metrics_csv,
+    "md": summary_md,
+    "junit": junit_xml,
+    "errors": errors_csv,
+    "xlsx": workbook,
+}
 
 
 @dataclass
 class Written:
     paths: list[Path] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    # Why the PDF, or the entry in the history, is not among the paths.
+    # Why an output, or the entry in the history, is not among the paths.
     failures: list[str] = field(default_factory=list)
 
     @property
     def failure(self) -> Failure | None:
         return Failure("\n".join(self.failures)) if self.failures else None
 
+    @contextmanager
+    def unless_it_fails(self) -> Iterator[None]:
+        """One output's failure does not hold back the others."""
+        try:
+            yield
+        except Failure as failure:
+            self.failures.append(str(failure))
+
 
 def write_outputs(
     results: Results, folder: Path, formats: Collection[Format], history: Path | None, progress: Progress
 ) -> Written:
     written = Written()
-    files = _drawn(results, results_json(results), formats, written, progress)
-    _publish(folder, files, written)
+    files = _publish(results, results_json(results), folder, formats, written, progress)
     if history:
         try:
             paths, warnings = keep_and_list(history, results, files)
@@ -45,7 +65,11 @@ def write_outputs(
     return written
 
 
-def redraw(source: Path, folder: Path | None, formats: str | None, progress: Progress) -> Written:
+def redraw(
+    source: Path, folder: Path | None, formats: str | None, progress: Progress, language: str | None = None
+) -> Written:
+    if language not in (None, *get_args(Language)):
+        raise Refusal(Problem(f"{language!r} is not a language of the report.", "Use en or zh-CN."))
     source = source / RESULTS if source.is_dir() else source
     # Beside a file of another name there may be another run's results.json.
     folder = folder or (source.parent if source.name == RESULTS else Path("reports", source.stem))
@@ -56,33 +80,36 @@ def redraw(source: Path, folder: Path | None, formats: str | None, progress: Pro
         )
     check_folder(folder, chosen)
     results, written = read_results(source, AllResults), Written()
-    _publish(folder, _drawn(results, source.read_bytes(), chosen, written, progress), written)
+    if language:
+        results = results.model_copy(update={"look": results.look.model_copy(update={"language": language})})
+    _publish(results, source.read_bytes(), folder, chosen, written, progress)
     return written
 
 
-def _publish(folder: Path, files: dict[str, bytes], written: Written) -> None:
-    written.warnings += publish(folder, files)
-    written.paths += [folder / name for name in files]
-
-
-def _drawn(
-    results: Results, stored: bytes, formats: Collection[Format], written: Written, progress: Progress
+def _publish(
+    results: Results, stored: bytes, folder: Path, formats: Collection[Format], written: Written, progress: Progress
 ) -> dict[str, bytes]:
+    """Returns the files that the history keeps."""
     contents: dict[str, bytes] = {"json": stored}
-    for name, export in (("csv", metrics_csv), ("md", summary_md), ("junit", junit_xml), ("errors", errors_csv)):
-        if name in formats:
-            contents[name] = export(results).encode()
-    if "html" in formats or "pdf" in formats:
-        from evalreport.report import render
-
+    figures = None
+    for name in (name for name in _EXPORTS if name in formats):
+        with written.unless_it_fails(), in_its_language(results) as worded:
+            content = _EXPORTS[name](worded)
+            contents[name] = content.encode() if isinstance(content, str) else content
+    if {"html", "pdf", "figures"} & set(formats):
         report = render(results, progress)
         if "pdf" in formats:
-            try:
+            with written.unless_it_fails():
                 contents["pdf"] = report.pdf(stored)
-            except Failure as failure:
-                written.failures.append(str(failure))
         # With no PDF, the HTML is the only way to read the report.
-        if "html" in formats or "pdf" not in contents:
+        if "html" in formats or ("pdf" in formats and "pdf" not in contents):
             contents["html"] = report.html.encode()
+        if "figures" in formats:
+            with written.unless_it_fails():
+                check_names(folder / FIGURES, drawn := report.figures())
+                figures = drawn
         written.warnings += report.warnings
-    return {output.name: contents[name] for name, output in OUTPUTS.items() if name in contents}
+    files = {output.name: contents[name] for name, output in OUTPUTS.items() if name in contents}
+    written.warnings += publish(folder, files, figures)
+    written.paths += [folder / name for name in files] + ([] if figures is None else [folder / FIGURES])
+    return files

@@ -1,5 +1,6 @@
 """Which metrics a spec asks for, and whether its columns can give them."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from evalreport.errors import Problem, Refusal, nearest
@@ -7,6 +8,7 @@ from evalreport.messages import Message, phrase
 from evalreport.metrics import Metric, UnusableMetric, resolve
 from evalreport.metrics.catalog import FOR_GATES_ONLY, GAPS, is_built_in
 from evalreport.preflight.own_measures import declared_measure
+from evalreport.results import Definition
 from evalreport.sample import Need
 from evalreport.spec.faults import KeyPath
 from evalreport.spec.model import Dataset, Gate, Spec
@@ -27,6 +29,32 @@ _COLUMNS: dict[Need, Message] = {
 
 
 def metric_named(spec: Spec, name: str, for_class: bool = False) -> Metric:
+    return replace(_unlabelled(spec, name, for_class), labels=own_labels(spec))
+
+
+def own_labels(spec: Spec) -> dict[str, str]:
+    """`report.labels` by each metric's own name. A name without an average is that of one class's value."""
+    labels = {}
+    for name, label in spec.report.labels.items():
+        with suppress(UnusableMetric):  # `check_metrics` tells of these.
+            labels[_labelled(spec, name)] = label
+    return labels
+
+
+def _labelled(spec: Spec, name: str) -> str:
+    if name in FOR_GATES_ONLY:
+        return name
+    metric = _unlabelled(spec, name, False)
+    return (metric if f"_{metric.average}" in name else metric.bare).name
+
+
+def defined_count(spec: Spec, name: str) -> Definition:
+    """One of the counts and gaps that only gates take."""
+    label = spec.report.labels.get(name)
+    return FOR_GATES_ONLY[name].model_copy(update={"label": phrase("{text}", text=label)} if label else {})
+
+
+def _unlabelled(spec: Spec, name: str, for_class: bool) -> Metric:
     if measure := spec.measures.get(name):
         if for_class:
             raise UnusableMetric(f"{name} has no value per class.", "Remove `class`.")
@@ -76,6 +104,11 @@ def check_metrics(spec: Spec) -> list[Problem]:
             _check_tunable(metric_named(spec, spec.tune.metric))
         except UnusableMetric as fault:
             faults.append((("tune", "metric"), fault))
+    for name in spec.report.labels:
+        try:
+            _labelled(spec, name)
+        except UnusableMetric as fault:
+            faults.append((("report", "labels", name), fault))
     return [spec.origin.problem(at, fault.message, fault.remedy) for at, fault in faults]
 
 

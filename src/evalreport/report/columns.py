@@ -31,7 +31,12 @@ class _Need:
 
 
 def with_column_widths(page: str) -> str:
-    return _TABLE.sub(_fitted, page)
+    return _TABLE.sub(_fitted, _TABLE.sub(_unbroken, page))
+
+
+def _unbroken(table: re.Match[str]) -> str:
+    """A short table stays on one page."""
+    return table[0].replace('"scroll', '"scroll whole', 1) if table[3].count("<tr") <= 9 else table[0]
 
 
 def _fitted(table: re.Match[str]) -> str:
@@ -50,7 +55,9 @@ def _fitted(table: re.Match[str]) -> str:
     # What can't fit is set smaller rather than clipped.
     smaller = f";font-size:{0.86 * _PAGE / total:.3f}rem" if total > _PAGE / size + 0.1 else ""
     tags = "".join(f'<col style="width:{width / total:.2%}">' for width in widths)
-    return f'{opening} style="table-layout:fixed{smaller}">{tags}{body}</table>'
+    # The eye loses a row whose few cells are spread over the whole page.
+    share = min(1, max(0.5, 1.7 * total * size / _PAGE))
+    return f'{opening} style="table-layout:fixed;width:{share if share < 0.8 else 1:.0%}{smaller}">{tags}{body}</table>'
 
 
 def _widened(widths: list[float], wishes: list[float], room: float) -> list[float]:

@@ -9,13 +9,16 @@ from gettext import NullTranslations
 from typing import Literal
 
 from evalreport.drawing.review import Review
-from evalreport.messages import ENGLISH, speaking
+from evalreport.messages import speaking
 from evalreport.progress import Progress, silent
-from evalreport.report.environment import environment
+from evalreport.report.environment import closed_up, environment
+from evalreport.report.figure_files import figure_files
+from evalreport.report.gallery import Gallery
+from evalreport.report.languages import language_of, translated
 from evalreport.report.pdf import write_pdf
 from evalreport.report.template_faults import blaming_templates, refuse_fetches, unused_templates
 from evalreport.report.toolkit import equip
-from evalreport.report.wording import translated, word_verdict, word_watch
+from evalreport.report.wording import word_verdict, word_watch
 from evalreport.results import Results
 from evalreport.sections import sections_of
 
@@ -48,20 +51,21 @@ def _drawing() -> Iterator[None]:
 
 
 class Report:
-    def __init__(self, results: Results, progress: Progress = silent, language: NullTranslations = ENGLISH) -> None:
-        self._language = language
-        with speaking(language):
+    def __init__(self, results: Results, progress: Progress = silent, language: NullTranslations | None = None) -> None:
+        self._language = language or language_of(results.look)
+        with speaking(self._language):
             self._prepare(translated(results), progress)
 
     def _prepare(self, results: Results, progress: Progress) -> None:
         refuse_fetches(results.look)
         self._results, self._progress = results, progress
         self._sections = sections_of(results)
-        self._templates = environment(results.look.templates)
-        review = Review(results)
+        self._templates = environment(results.look.templates, prose=True)
+        self._review = review = Review(results)
         with blaming_templates(results.look):
             verdict, watch = word_verdict(review, self._templates), word_watch(review, self._templates)
-        equip(self._templates, review)
+        self._gallery = Gallery()
+        equip(self._templates, review, self._gallery)
         self._output: dict[str, object] = {}
         self._templates.globals.update(sections=self._sections, verdict=verdict, watch=watch, output=self._output)
         with _drawing():
@@ -78,13 +82,23 @@ class Report:
         self.warnings = tuple(dict.fromkeys((*self.warnings, *warnings)))
         return document
 
+    def figures(self) -> dict[str, bytes]:
+        """Each of the page's figures with its key, as SVG and PNG, by file name."""
+        with _drawing(), speaking(self._language):
+            files, warnings = figure_files(self._gallery.orders.values(), self._review)
+        self.warnings = (*self.warnings, *warnings)
+        return files
+
     def _page(self, medium: Medium, progress: Progress) -> str:
         # Imported macros keep the globals that they first saw, so what changes between renderings is held in one.
-        self._output.update(medium=medium, row_limit=_ROW_LIMITS[medium])
+        detailed = self._review.detailed
+        # On paper, of three or more datasets one stands for all in the figures.
+        pictured = self._review.pictured if medium == "print" and len(self._review.datasets) > 2 else detailed
+        self._output.update(medium=medium, row_limit=_ROW_LIMITS[medium], pictured=pictured)
         with blaming_templates(self._results.look):
             template = self._templates.get_template("report.html")
             page = template.render(self._output, each_section=self._each_section(progress))
-        return _UNPRINTABLE.sub("\ufffd", page)
+        return _UNPRINTABLE.sub("\ufffd", closed_up(page))
 
     def _each_section(self, progress: Progress) -> Iterator[str]:
         for done, section in enumerate(self._sections):

@@ -22,6 +22,10 @@ from evalreport import formatting
 from evalreport.messages import Message, commas, plural, say, series, slice_name, worded
 from evalreport.results import DIRECTIONS, Definition
 
+# Chinese punctuation holds its own space, so a template's line break after it must not become another. This mark,
+# which is no character, tells those places from the ones inside a user's text.
+_JOIN = "\ufffe"
+
 
 class Sandbox(ImmutableSandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
@@ -30,8 +34,11 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return not machinery and super().is_safe_attribute(obj, attr, value)
 
 
-def environment(overrides: Mapping[str, str] | None = None) -> Sandbox:
-    """The built-in templates under any of the same name in `overrides`, which reach them as `default/NAME`."""
+def environment(overrides: Mapping[str, str] | None = None, prose: bool = False) -> Sandbox:
+    """The built-in templates under any of the same name in `overrides`, which reach them as `default/NAME`.
+
+    With `prose`, line breaks carry no meaning, and what is rendered must pass through `closed_up`.
+    """
     built_in = PackageLoader("evalreport")
     sources = overrides or {}
     # The name is given as the file's, so that a traceback shows it.
@@ -45,7 +52,7 @@ def environment(overrides: Mapping[str, str] | None = None) -> Sandbox:
         auto_reload=False,
         # Each template runs once or twice, so folding its constants costs more than it saves.
         optimized=False,
-        finalize=worded,
+        finalize=_marked if prose else worded,
     )
     sandbox.globals.update(_=_translate, plural=_translate_plural)
     sandbox.filters.update(
@@ -72,6 +79,15 @@ def environment(overrides: Mapping[str, str] | None = None) -> Sandbox:
     return sandbox
 
 
+def _marked(value: Any) -> Any:
+    value = worded(value)
+    return value + _JOIN if isinstance(value, str) and value.endswith(tuple("。，、；：）")) else value
+
+
+def closed_up(text: str) -> str:
+    return re.sub(rf"{_JOIN}((?:</(?:b|span)>|{_JOIN})*)\s*", lambda place: place[1].replace(_JOIN, ""), text)
+
+
 @pass_eval_context
 def _translate(context: EvalContext, code: str, /, **arguments: Any) -> str:
     return _in_template(context, Message(code, None, arguments))
@@ -86,6 +102,9 @@ def _in_template(context: EvalContext, message: Message) -> str:
     """In HTML, the arguments are escaped, and may be markup."""
     if not context.autoescape:
         return str(worded(message))
+    if not message.arguments:
+        # `report.labels` may have put the user's text in its place.
+        return escape(worded(message))
     texts = {name: escape(worded(value)) for name, value in message.arguments.items() if not isinstance(value, int)}
     return Markup(worded(message.given(**texts)))
 
@@ -120,10 +139,10 @@ def direction(metric: Definition) -> str:
 
 
 def heading(label: str) -> str:
-    """Unlike `capitalize`, this leaves `macro F1` its capital."""
+    """Unlike `capitalize`, this leaves `macro F1` and `nDCG` as they are spelt."""
     label = worded(label)
-    return label[:1].upper() + label[1:]
+    return label if label[1:2].isupper() or not label[:1].isascii() else label[:1].upper() + label[1:]
 
 
 def sentence(note: str) -> str:
-    return say("{sentence}.", sentence=heading(note).removesuffix("."))
+    return say("{sentence}.", sentence=heading(note).rstrip(".。"))

@@ -4,8 +4,9 @@ import base64
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, cast
 
 import matplotlib as mpl
@@ -14,9 +15,10 @@ from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 
-from evalreport.drawing.styles import FAINT, FONTS, GRID, INK, MUTED
+from evalreport.drawing.styles import FAINT, FONTS, GRID, INK, MUTED, Style
 from evalreport.sections import SECTIONS
 
+_FIGURES = {name: draw for section in SECTIONS.values() for name, draw in section.figures.items()}
 # Only crowds of points and grids of shades are rasterised.
 _RASTER_DPI = 200
 _SETTINGS: dict[Any, Any] = {
@@ -73,6 +75,12 @@ class _FlatRenderer(RendererSVG):
         pass
 
 
+def in_report_fonts(svg: str) -> str:
+    # matplotlib 3.9 writes the `font` shorthand, which WeasyPrint can't read in SVG.
+    svg = re.sub(r"\bfont: ([\d.]+px) '", r"font-size: \1; font-family: '", svg[svg.index("<svg") :])
+    return re.sub(r"font-family: 'DejaVu Sans'[^;\"]*", f"font-family:{FONTS}", svg)
+
+
 def picture(axes: Axes) -> str:
     """The figure as a data: URI."""
     figure = cast(Figure, axes.figure)
@@ -83,24 +91,48 @@ def picture(axes: Axes) -> str:
     vectors = cast(Any, _FlatRenderer)(width * 72, height * 72, buffer, image_dpi=_RASTER_DPI, metadata=no_metadata)
     figure.draw(cast(Any, MixedModeRenderer)(figure, width, height, _RASTER_DPI, vectors))
     vectors.finalize()
-    # matplotlib 3.9 writes the `font` shorthand, which WeasyPrint can't read in SVG.
-    svg = re.sub(r"\bfont: ([\d.]+px) '", r"font-size: \1; font-family: '", buffer.getvalue())
-    svg = svg[svg.index("<svg") :].replace("font-family: 'DejaVu Sans'", f"font-family:{FONTS}")
+    svg = in_report_fonts(buffer.getvalue())
     svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+|\s+(?=\n)|\n", r"\1", path[0]), svg)
     svg = re.sub(r">\s+<", "><", svg)
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+@dataclass(frozen=True)
+class Order:
+    """A figure that a template asked for."""
+
+    figure: str
+    arguments: tuple[object, ...]
+    options: Mapping[str, object]
+    # The rest is for a file of the figure, which has no page around it.
+    # Names with their styles. None: the models whose styles are among the arguments.
+    key: Sequence[tuple[str, Style | None]] | None
+    title: str | None
+    # Its dataset and model, where the arguments don't hold them.
+    about: Sequence[str]
+
+    def axes(self) -> Axes:
+        return _FIGURES[self.figure](*self.arguments, **self.options)
 
 
 class Gallery:
     """Each figure is drawn when a template first asks for it, and kept for the PDF."""
 
     def __init__(self) -> None:
-        self._figures = {name: draw for section in SECTIONS.values() for name, draw in section.figures.items()}
+        self.orders: dict[str, Order] = {}
         self._drawn: dict[str, str] = {}
 
-    def __call__(self, figure: str, *arguments: object, **options: object) -> str:
-        key = repr((figure, arguments, options))
-        if key not in self._drawn:
+    def note(
+        self, figure: str, *arguments: object, key: Any = None, title: Any = None, about: Any = (), **options: object
+    ) -> str:
+        """Keep the order for the format `figures`, and return what identifies it."""
+        identity = repr((figure, arguments, options, about))
+        self.orders.setdefault(identity, Order(figure, arguments, options, key, title, about))
+        return identity
+
+    def draw(self, figure: str, *arguments: object, **options: object) -> str:
+        identity = self.note(figure, *arguments, **options)
+        if identity not in self._drawn:
             with house_style():
-                self._drawn[key] = picture(self._figures[figure](*arguments, **options))
-        return self._drawn[key]
+                self._drawn[identity] = picture(self.orders[identity].axes())
+        return self._drawn[identity]

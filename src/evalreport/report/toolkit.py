@@ -1,18 +1,21 @@
 """What the report's templates can see and call. All of it is plain data, since a team's templates see it too."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from statistics import stdev
 
 from jinja2 import Environment
 
 from evalreport.drawing import styles, tables
 from evalreport.drawing.dataset_view import DatasetView
-from evalreport.drawing.names import shortened
+from evalreport.drawing.names import distinctive, matrix_labels, shortened
 from evalreport.drawing.review import Review
 from evalreport.formatting import format_share, format_threshold
 from evalreport.intervals import METHOD_WORDS
-from evalreport.messages import phrase, worded
+from evalreport.messages import commas, phrase, say, series, worded
 from evalreport.report.gallery import Gallery
 from evalreport.report.verdict import clear_winner, hesitation
+from evalreport.results import InputFile
 from evalreport.schemes import SCHEMES
 from evalreport.sections import SECTIONS
 from evalreport.sections.curves.plots import crowded
@@ -30,7 +33,26 @@ def _flagging(model: str, view: DatasetView) -> str:
     return worded(flags.given(model=model, share=format_share(share), threshold=format_threshold(point.threshold)))
 
 
-def equip(templates: Environment, review: Review) -> None:
+def _distinct_files(inputs: Iterable[InputFile]) -> list[list[InputFile]]:
+    """Each file or sheet once, as the list of its uses."""
+    uses = defaultdict(list)
+    for file in inputs:
+        uses[file.path, file.sha256, file.sheet, file.query, file.rows].append(file)
+    return list(uses.values())
+
+
+def _holdings(uses: list[InputFile]) -> str:
+    words = {
+        "dataset": phrase("dataset"),
+        "plan": phrase("plan"),
+        "predictions": phrase("predictions of {model}"),
+        "apparent": phrase("apparent predictions of {model}"),
+    }
+    models = {role: dict.fromkeys(use.model or "" for use in uses if use.role == role) for role in words}
+    return worded(commas(words[role].given(model=series(names)) for role, names in models.items() if names))
+
+
+def equip(templates: Environment, review: Review, gallery: Gallery) -> None:
     results = review.results
     for section in SECTIONS.values():
         templates.globals.update(section.helpers)
@@ -38,16 +60,20 @@ def equip(templates: Environment, review: Review) -> None:
         results=results,
         look=results.look,
         review=review,
-        draw=Gallery(),
+        draw=lambda *arguments, **options: gallery.draw(*arguments, **options),
+        export=lambda *arguments, **options: gallery.note(*arguments, **options) and "",
         colours=styles.PAGE_COLOURS,
         fonts=styles.FONTS,
         palette=styles.STYLES,
+        grey=styles.UNDRAWN,
         section_titles={name: section.title for name, section in SECTIONS.items()},
         method_words=METHOD_WORDS,
         test_labels={name: words.label for name, words in METHOD_WORDS.items()},
         scheme_words=lambda data: SCHEMES[results.validation.scheme].describe(data, review.level),
         clear_winner=clear_winner,
         changes_since_last_run=tables.changes_since_last_run,
+        distinct_files=_distinct_files,
+        matrix_labels=matrix_labels,
         metric_columns=tables.metric_columns,
         records_in=tables.records_in,
         scale_around_zero=tables.scale_around_zero,
@@ -57,7 +83,19 @@ def equip(templates: Environment, review: Review) -> None:
         style=review.style,
         styles=lambda records: [review.style(each.model) for each in records],
         shortened=shortened,
+        distinctive=lambda names, most: distinctive(list(names), most),
         flagging=_flagging,
+        holdings=_holdings,
+        with_estimator=lambda model: phrase("{subject} ({parts})", subject=model.name, parts=model.estimator),
+        numbered=lambda names: [f"{place}  {name}" for place, name in enumerate(names, 1)],
+        pairs=lambda first, second: list(zip(first, second, strict=False)),
+        area_key=lambda curves, name, field: [
+            (
+                say("{subject} ({parts})", subject=c.model, parts=f"{name} {getattr(c, field):.3f}"),
+                review.style(c.model),
+            )
+            for c in curves
+        ],
         lines_of=lambda records, models: [[each for each in records if each.model == model] for model in models],
         selection_rates=lambda model, runs: [run.selection_rates.get(model) for run in runs],
         extent=lambda ends: ends[1] - ends[0],
@@ -66,5 +104,6 @@ def equip(templates: Environment, review: Review) -> None:
     templates.tests.update(
         wanting=lambda record: record.value is None or record.low is None,
         crowded=crowded,
+        crowded_roc=lambda curves: crowded(curves, "roc"),
         hesitant=lambda pair: hesitation(pair, results.validation.confidence) is not None,
     )

@@ -96,11 +96,14 @@ def _on_dataset(view: DatasetView) -> Iterator[Finding]:
     elif runner_up is None:
         yield Finding("alone", {"record": view.record(leader, metric)}, view.name)
     else:
-        yield (first := _duel(view, leader, runner_up))
-        yield from _detectable(view, first)
+        first = _duel(view, leader, runner_up)
+        findings = [first, *_detectable(view, first)]
         third = baseline not in (leader, runner_up) and view.value(baseline, metric) is not None
         if third and len(view.review.tested) == 1:
-            yield _duel(view, leader, baseline)
+            second = _duel(view, leader, baseline)
+            # A win over the baseline matters more than a tie with the runner-up.
+            findings.insert(0 if second.kind == "beats" and first.kind != "beats" else len(findings), second)
+        yield from findings
 
 
 def _detectable(view: DatasetView, duel: Finding) -> Iterator[Finding]:

@@ -5,21 +5,22 @@ from collections.abc import Iterable
 from jinja2 import Environment
 
 from evalreport.drawing.review import Review
-from evalreport.messages import from_stored, say, worded
-from evalreport.report.environment import environment
+from evalreport.messages import say
+from evalreport.report.environment import closed_up, environment
+from evalreport.report.languages import translated
 from evalreport.report.verdict import Finding, verdict_findings
 from evalreport.report.watch import watch_findings
-from evalreport.results import Results, reworded
+from evalreport.results import Results
 
 
 def verdict_sentences(results: Results) -> list[str]:
     """Who leads on the primary metric, and how surely. The first entry is the headline."""
-    return word_verdict(Review(translated(results)), environment())
+    return word_verdict(Review(translated(results)), environment(prose=True))
 
 
 def watch_list(results: Results) -> list[str]:
     """What could make the verdict wrong, the engine's warnings included."""
-    return word_watch(Review(translated(results)), environment())
+    return word_watch(Review(translated(results)), environment(prose=True))
 
 
 def word_verdict(review: Review, templates: Environment) -> list[str]:
@@ -37,13 +38,8 @@ def _word(findings: Iterable[Finding], review: Review, templates: Environment, n
     own, built_in = (templates.get_template(each).make_module(context) for each in (name, f"default/{name}"))
     sentences = []
     for finding in findings:
-        text = " ".join(getattr(own if hasattr(own, finding.kind) else built_in, finding.kind)(**finding.facts).split())
+        macro = getattr(own if hasattr(own, finding.kind) else built_in, finding.kind)
+        text = " ".join(closed_up(macro(**finding.facts)).split())
         placed = finding.dataset and len(review.datasets) > 1
         sentences.append(say("{place}: {sentence}", place=finding.dataset or "", sentence=text) if placed else text)
     return sentences
-
-
-def translated(results: Results) -> Results:
-    """With its sentences in the language that is being drawn. One that was stored without its code stays English."""
-    messages = {text: worded(from_stored(stored)) for text, stored in results.messages.items()}
-    return reworded(results, lambda text: messages.get(text, text))

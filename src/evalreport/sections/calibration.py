@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evalreport.drawing.canvas import HALF, THIRD, Axes, guide, mark, plot, score_axis, stroke, tick, unit_square
+from evalreport.drawing.canvas import THIRD, Axes, guide, mark, narrow_square, plot, score_axis, stroke, tick
 from evalreport.drawing.styles import FAINT, Style
 from evalreport.messages import phrase, say
 from evalreport.metrics.declaration import CLASSIFICATION
@@ -59,7 +59,9 @@ def _distribution(subject: Subject, model: str, ranking: Ranking) -> ScoreDistri
     if without_rows(subject.rows, model).flags_below:
         ranking = Ranking(-ranking.thresholds[::-1], ranking.pos[::-1], ranking.neg[::-1])
     is_probability = "probability" in subject.gives[model]
-    lowest, highest = (0.0, 1.0) if is_probability else ranking.thresholds[[-1, 0]]
+    lowest, highest = ranking.thresholds[[-1, 0]]
+    if is_probability and not 0 < highest - lowest < 0.5:
+        lowest, highest = 0.0, 1.0
     edges = even_edges(lowest, highest, _BINS)
     # Thresholds fall, so each bin is a run of levels, and its count a difference of running totals.
     reached = len(ranking.thresholds) - np.searchsorted(ranking.thresholds[::-1], edges[:-1])
@@ -73,7 +75,7 @@ def _distribution(subject: Subject, model: str, ranking: Ranking) -> ScoreDistri
 
 
 def reliability_diagram(diagrams: Sequence[Reliability], styles: Sequence[Style]) -> Axes:
-    axes = unit_square(HALF * 0.92, say("Predicted probability"), say("Observed share"))
+    axes = narrow_square(say("Predicted probability"), say("Observed share"))
     guide(axes, (0, 1), (0, 1))
     for diagram, style in zip(diagrams, styles, strict=True):
         bins = [(x, y) for x, y in zip(diagram.predicted, diagram.observed, strict=True) if None not in (x, y)]
@@ -85,12 +87,13 @@ def reliability_diagram(diagrams: Sequence[Reliability], styles: Sequence[Style]
 
 def calibration_plot(found: Sequence[CalibrationBins], styles: Sequence[Style]) -> Axes:
     """The axes fit the bins. They are logarithmic where most bins would otherwise crowd into the corner."""
-    axes = unit_square(HALF * 0.92, say("Predicted probability"), say("Observed share"))
+    axes = narrow_square(say("Predicted probability"), say("Observed share"))
     points = [(np.divide(bins.expected, bins.rows), np.divide(bins.observed, bins.rows)) for bins in found]
     predicted = np.concatenate([x for x, _ in points])
     top = min(1.0, 1.05 * max(predicted.max(), *(max(bins.high) for bins in found)))
     is_log = 0 < np.median(predicted) < top / 8 and top < 0.5
-    bottom = max(predicted.min() / 2, top / 1000) if is_log else -top / 100
+    lowest = min(predicted.min(), *(min(bins.low) for bins in found))
+    bottom = max(predicted.min() / 2, top / 1000) if is_log else lowest * 0.95 if lowest > top / 3 else -top / 100
     guide(axes, (bottom, top), (bottom, top))
     for bins, (x, y), style in zip(found, points, styles, strict=True):
         x, y = x.clip(min=bottom), y.clip(min=bottom)
@@ -111,7 +114,7 @@ def score_distribution(distribution: ScoreDistribution, style: Style) -> Axes:
     unit, label = score_axis(
         say("Score") if distribution.kind == "score" else say("Probability"), distribution.positives.edges
     )
-    axes = plot(THIRD, 1.5, label, left=0.36)
+    axes = plot(THIRD, 1.3, label, left=0.36)
     _bars(axes, distribution.negatives, unit, facecolor=FAINT, alpha=0.45)
     _bars(axes, distribution.positives, unit, facecolor=style.colour, alpha=0.2)
     _bars(axes, distribution.positives, unit, fill=False, edgecolor=style.colour, linewidth=1)

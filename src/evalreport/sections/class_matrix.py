@@ -4,17 +4,22 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from evalreport.drawing.canvas import BOTTOM, HALF, LEFT, RIGHT, TOP, Axes, gradient, plot
-from evalreport.drawing.names import distinctive
+from evalreport.drawing.canvas import BOTTOM, RIGHT, TOP, WIDE, Axes, gradient, plot
+from evalreport.drawing.names import distinctive, width
 from evalreport.drawing.styles import Style
+from evalreport.formatting import format_count
 from evalreport.messages import say
+from evalreport.metrics.declaration import ratio
 from evalreport.results import Record
-from evalreport.sample import INVALID, Sample, not_none
+from evalreport.sample import INVALID, Sample, Values, not_none
 from evalreport.sections.section import Subject
 
 _MOST_MATRIX_CLASSES = 30
 _COMMONEST = 20
+# The width in inches of a letter in a label.
+_LETTER = 0.052
 
 
 class Mistake(Record):
@@ -62,20 +67,43 @@ def class_matrix(subject: Subject, model: str) -> ClassMatrix:
 
 
 def heatmap(matrix: ClassMatrix, classes: Sequence[str], style: Style) -> Axes:
-    left = LEFT + 0.3
-    axes = plot(HALF, HALF - left - RIGHT + BOTTOM + TOP, say("Predicted"), say("Actual"), left=left)
     counts = np.array(matrix.counts, float)
-    totals = counts.sum(axis=1, keepdims=True) + np.array(matrix.invalid or [0]).reshape(-1, 1)
-    shares = np.divide(counts, totals, out=np.zeros_like(counts), where=totals > 0)
+    totals = counts.sum(axis=1) + np.array(matrix.invalid or 0)
+    return _shaded(classes, classes, counts, totals, style.colour, say("Actual"), say("Predicted"))
+
+
+def count_matrix(rows: Sequence[str], columns: Sequence[str], counts: ArrayLike, down: str, across: str) -> Axes:
+    """A matrix that the page sets as a table, drawn as a figure."""
+    cells = np.array(counts, float)
+    axes = _shaded(rows, columns, cells, cells.sum(axis=1), "#7fa6cf", down, across)
+    texts = {place: format_count(count) for place, count in np.ndenumerate(cells)}
+    size = min(8, 330 / len(columns) / max(map(len, texts.values())))
+    for (row, column), text in texts.items():
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=size)
+    return axes
+
+
+def _shaded(
+    rows: Sequence[str], columns: Sequence[str], counts: Values, totals: Values, colour: str, down: str, across: str
+) -> Axes:
+    """Each cell by its share of its row's total. Columns too narrow for their names take the numbers of the rows."""
+    side, top = distinctive(rows, 22), distinctive(columns, 22)
+    extent = min(WIDE - 1.7, max(1.6, 0.45 * len(columns)))
+    if max(map(width, top)) * _LETTER > extent / len(columns) and list(columns[: len(rows)]) == list(rows):
+        side = [f"{name} ({place + 1})" for place, name in enumerate(side)]
+        top[: len(rows)] = [str(place + 1) for place in range(len(rows))]
+    left = 0.3 + _LETTER * max(map(width, side))
+    right = WIDE - left - extent if len(columns) > 6 else RIGHT
+    axes = plot(left + extent + right, extent + BOTTOM + TOP, across, down, left=left, right=right)
+    shares = ratio(counts, totals[:, None])
     # On a square-root scale, mistakes show beside the diagonal.
-    axes.pcolormesh(np.sqrt(shares), cmap=gradient("white", style.colour), vmin=0, vmax=1, rasterized=True)
+    axes.pcolormesh(np.sqrt(np.nan_to_num(shares)), cmap=gradient("white", colour), vmin=0, vmax=1, rasterized=True)
     axes.invert_yaxis()
     axes.grid(False)
     axes.spines[:].set_visible(True)
-    names = distinctive(classes, 10)
-    for axis, most in ((axes.xaxis, 4), (axes.yaxis, 30)):
-        shown = range(0, len(classes), -(-len(classes) // most))
-        axis.set_ticks([index + 0.5 for index in shown], [names[index] for index in shown], size=5.5)
+    is_tight = max(map(width, top)) * _LETTER > extent / len(columns)
+    axes.xaxis.set_ticks(np.arange(len(top)) + 0.5, top, size=6, rotation=90 * is_tight)
+    axes.yaxis.set_ticks(np.arange(len(side)) + 0.5, side, size=6)
     return axes
 
 

@@ -11,7 +11,7 @@ from evalreport.metrics.declaration import ONE_LABEL
 from evalreport.metrics.named import shortest
 from evalreport.metrics.one_class import cost
 from evalreport.results import Notice, OperatingPoint, Record, Stops, records_of
-from evalreport.sections.class_matrix import ClassMatrix, class_matrix, heatmap, with_invalid
+from evalreport.sections.class_matrix import ClassMatrix, class_matrix, count_matrix, heatmap, with_invalid
 from evalreport.sections.curves.thresholds import file_thresholds, operating_levels
 from evalreport.sections.curves.tracing import drawable
 from evalreport.sections.section import Section, Subject
@@ -73,7 +73,7 @@ def _as_given(subject: Subject, model: str) -> OperatingPoint:
 
 def against_threshold(stops: Stops, threshold: float | None, style: Style) -> Axes:
     unit, label = score_axis(say("Threshold"), stops.thresholds)
-    axes, thresholds = plot(THIRD, 1.7, label, left=0.3), np.array(stops.thresholds) / unit
+    axes, thresholds = plot(THIRD, 1.45, label, left=0.3), np.array(stops.thresholds) / unit
     tp, fp = np.array(stops.tp), np.array(stops.fp)
     with np.errstate(invalid="ignore", divide="ignore"):
         series = {PRECISION: tp / (tp + fp), RECALL: tp / stops.positives, F1: 2 * tp / (tp + fp + stops.positives)}
@@ -103,7 +103,7 @@ SECTION = Section(
     compute=_compute,
     conclude=None,
     shown=lambda results: results.operating_points or records_of(results, ClassMatrix),
-    figures={"against_threshold": against_threshold, "heatmap": heatmap},
+    figures={"against_threshold": against_threshold, "count_matrix": count_matrix, "heatmap": heatmap},
     helpers={
         "with_invalid": with_invalid,
         "threshold_styles": {"Precision": PRECISION, "recall": RECALL, "F1": F1},

@@ -5,7 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from evalreport.drawing.canvas import HALF, WIDE, Axes, guide, mark, stroke, unit_square
+from evalreport.drawing import names
+from evalreport.drawing.canvas import HALF, WIDE, Axes, guide, mark, stroke, tick, unit_square
 from evalreport.drawing.label_placement import spread
 from evalreport.drawing.styles import FAINT, MUTED, Style
 from evalreport.formatting import digits_for_numbers, format_threshold
@@ -24,6 +25,7 @@ from evalreport.sections.curves.plots import (
     crowded,
     has_curves,
     line_weight,
+    precision_range,
     shade_band,
     trace,
 )
@@ -97,26 +99,26 @@ def _binary_curve(subject: Subject, model: str, r: Ranking) -> Curve:
 def precision_recall(curves: Sequence[Curve], styles: Sequence[Style], wide: bool = False) -> Axes:
     width = WIDE if wide else HALF
     axes = unit_square(width, *CURVE_AXES["pr"], right=GUTTER)
+    low, high = precision_range(curves)
+    span = high - low
+    if span < 1:
+        axes.set_ylim(low - span / 100, high + span / 100)
+        tick(axes.yaxis, 5)
     chances = {round(curve.chance, 6) for curve in curves}
     if len(chances) == 1:
         chance = chances.pop()
         guide(axes, (0, 1), (chance, chance))
         # Curves keep above the line, so its label goes below if there is room.
-        axes.text(
-            0.7 if crowded(curves) else 0.45,
-            chance + (-0.045 if chance > 0.07 else 0.015),
-            say("chance"),
-            color=MUTED,
-            size=6.5,
-        )
-    inset = corner_inset(axes, curves, (0.16, 0.24), flipped=False)
+        height = chance + span * (-0.045 if chance - low > 0.07 * span else 0.015)
+        axes.text(0.7 if crowded(curves) else 0.45, height, say("chance"), color=MUTED, size=6.5)
+    inset = corner_inset(axes, curves, (0.16, 0.24), "pr")
     for target in filter(None, (axes, inset)):
         guide(target, (0, 1), (0, 1))
         for curve, style in zip(curves, styles, strict=True):
             trace(target, "pr", curve, linewidth=line_weight(curves), **stroke(style))
             shade_band(target, curve.pr_band if len(curves) <= MOST_BANDS else None, style)
             mark(target, [curve.bep], [curve.bep], style)
-    if inset is None:
+    if inset is None and span == 1:
         taken = [curves[0].chance, *(curve.bep for curve in curves)]
         at = max((0.13, 0.4, 0.9), key=lambda at: min(0.14, *(abs(at - each) for each in taken)))
         axes.text(at, at + 0.02, "P = R", color=MUTED, size=6.5, rotation=45, rotation_mode="anchor", ha="center")
@@ -127,7 +129,9 @@ def precision_recall(curves: Sequence[Curve], styles: Sequence[Style], wide: boo
 def _label_break_even_points(axes: Axes, curves: Sequence[Curve], styles: Sequence[Style], gap: float) -> None:
     """A column of labels beside the axes. The points lie in order along the diagonal, so no leaders cross."""
     digits = digits_for_numbers(curve.bep for curve in curves)
-    heights = spread([curve.bep for curve in curves], gap, gap / 2, 1 - gap / 4)
+    low, high = precision_range(curves)
+    line = gap * (high - low)
+    heights = spread([curve.bep for curve in curves], line, low + line / 2, high - line / 4)
     for curve, style, height in zip(curves, styles, heights, strict=True):
         leader = ((curve.bep, 1.01, 1.01 + gap * 0.8), (curve.bep, curve.bep, height))
         axes.plot(*leader, color=FAINT, linewidth=0.4, clip_on=False, zorder=1.8)
@@ -136,7 +140,7 @@ def _label_break_even_points(axes: Axes, curves: Sequence[Curve], styles: Sequen
         label = say("BEP {value}", value=digits.plain(curve.bep))
         if exact is not None:
             label = say("{bep} at {threshold}", bep=label, threshold=format_threshold(exact, shorter))
-        axes.text(1.01 + gap * 1.2, height - gap * 0.25, label, size=min(6.5, 125 / len(label)))
+        axes.text(1.01 + gap * 1.2, height - line * 0.25, label, size=min(6.5, 125 / names.width(label)))
 
 
 def _pairs(subject: Subject, models: list[str]) -> list[tuple[str, str]]:
@@ -154,5 +158,5 @@ SECTION = Section(
     conclude=None,
     shown=has_curves,
     figures={"precision_recall": precision_recall},
-    helpers={"enclosure_sentences": enclosure},
+    helpers={"enclosure_sentences": enclosure, "precision_range": precision_range},
 )

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.drawing.canvas import HALF, Axes, guide, mark, stroke, unit_square
+from evalreport.drawing.canvas import Axes, guide, mark, narrow_square, stroke
 from evalreport.drawing.styles import Style
 from evalreport.inference.resampling import stacks
 from evalreport.intervals.bootstrap import BOOTSTRAPPED
@@ -74,7 +74,7 @@ def _shares(subject: Subject, model: str) -> QuantileShares:
 
 
 def quantile_shares(found: Sequence[QuantileShares], styles: Sequence[Style]) -> Axes:
-    axes = unit_square(HALF * 0.92, say("Nominal share"), say("Observed share"))
+    axes = narrow_square(say("Nominal share"), say("Observed share"))
     guide(axes, (0, 1), (0, 1))
     for shares, style in zip(found, styles, strict=True):
         axes.vlines(shares.nominal, *np.array([shares.low, shares.high], float), color=style.colour, linewidth=0.6)

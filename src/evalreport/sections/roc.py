@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalreport.drawing.canvas import HALF, WIDE, Axes, guide, mark, stroke, unit_square
+from evalreport.drawing.canvas import HALF, WIDE, Axes, guide, mark, narrow_square, stroke, unit_square
 from evalreport.drawing.styles import MUTED, Style
 from evalreport.messages import phrase, say
 from evalreport.results import Curve, OperatingPoint
@@ -20,11 +20,16 @@ from evalreport.sections.section import Section
 
 
 def roc(
-    curves: Sequence[Curve], styles: Sequence[Style], points: Sequence[OperatingPoint] = (), wide: bool = False
+    curves: Sequence[Curve],
+    styles: Sequence[Style],
+    points: Sequence[OperatingPoint] = (),
+    wide: bool = False,
+    narrow: bool = False,
 ) -> Axes:
-    # The same margins as the P-R figure, so that the two squares match.
-    axes = unit_square(WIDE if wide else HALF, *CURVE_AXES["roc"], right=GUTTER)
-    inset = corner_inset(axes, curves, (0.44, 0.12), flipped=True)
+    # Except when narrow it has the margins of the P-R figure, so that the squares match.
+    labels = CURVE_AXES["roc"]
+    axes = narrow_square(*labels) if narrow else unit_square(WIDE if wide else HALF, *labels, right=GUTTER)
+    inset = corner_inset(axes, curves, (0.44, 0.12), "roc")
     guide(axes, (0, 1), (0, 1))
     at = 0.2 if inset else 0.55
     axes.text(at, at + 0.02, say("chance"), color=MUTED, size=6.5, rotation=45, rotation_mode="anchor", ha="center")

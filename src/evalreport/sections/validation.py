@@ -59,5 +59,9 @@ SECTION = Section(
         records_of(results, Distribution) or results.rankings or any(d.splits or d.runs for d in results.datasets)
     ),
     figures={"split_curves": split_curves, "critical_difference": critical_difference},
-    helpers={},
+    helpers={
+        "split_panels": lambda kinds, wholes: [
+            {"kind": kind, "model": whole.model, "whole": whole} for kind in kinds for whole in wholes
+        ]
+    },
 )

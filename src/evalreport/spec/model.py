@@ -10,7 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from evalreport.errors import Problem
 from evalreport.label_matching import PLACEHOLDER
-from evalreport.results import Better, Notice, Role
+from evalreport.results import Better, Language, Notice, Role
 from evalreport.spec.document import NUMBER, yaml_typed
 from evalreport.spec.faults import KeyPath
 from evalreport.spec.keys import KeySet, key
@@ -33,7 +33,7 @@ from evalreport.spec.values import (
     text,
 )
 
-Format = Literal["html", "pdf", "json", "csv", "md", "junit", "errors"]
+Format = Literal["html", "pdf", "json", "csv", "md", "junit", "errors", "xlsx", "figures"]
 Period = Literal["day", "week", "month", "quarter", "year"]
 Column = Annotated[str, text("a column's name")]
 ColumnList = Annotated[tuple[Column, ...], Many()]
@@ -299,6 +299,13 @@ class Report(KeySet):
     sections: Annotated[tuple[Annotated[str, name_of("section")], ...], Many(may_be_empty=True)] = key(
         None, "The sections after page one. Default: all that apply."
     )
+    language: Annotated[str, choice(*get_args(Language))] = key("en", "The language of the report and the exports.")
+    sign_off: Annotated[tuple[Label, ...], Many(may_be_empty=True, distinct=False)] = key(
+        (), "Roles, each given a line for a name, a date and a decision."
+    )
+    labels: Annotated[
+        dict[Label, Label], Many("metric to its name in the report, such as `recall: Sensitivity`", may_be_empty=True)
+    ] = key({}, "What to call a metric.")
     templates: FilePath | None = key(None, "A folder of Jinja templates that override the report's.")
     css: FilePath | None = key(None, "A style sheet, applied after the report's own.")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from evalreport.drawing.dataset_view import DatasetView
 from evalreport.drawing.review import Review
 from evalreport.formatting import MISSING, format_estimate
-from evalreport.messages import commas, phrase, say, slice_name, worded
+from evalreport.messages import commas, joined_notes, phrase, say, slice_name, worded
 from evalreport.report.environment import heading
 from evalreport.results import Definition, GateRecord, Results
 
@@ -65,10 +65,9 @@ def failed_gates(results: Results) -> list[str]:
 
 def gate_subject(gate: GateRecord) -> str:
     """What a gate holds. It has no measured number in it, so it is the same from night to night."""
-    parts = [
-        gate.class_ is not None and f"class {gate.class_}",
-        gate.slice and slice_name(gate.slice),
-        gate.by and f"by {', '.join(gate.by)}",
-    ]
-    within = "; ".join(part for part in parts if part)
-    return f"{gate.metric} ({within})" if within else gate.metric
+    within = joined_notes(
+        None if gate.class_ is None else phrase("class {name}", name=gate.class_),
+        phrase("{text}", text=slice_name(gate.slice)) if gate.slice else None,
+        phrase("by {columns}", columns=commas(gate.by)) if gate.by else None,
+    )
+    return phrase("{subject} ({parts})", subject=gate.metric, parts=within) if within else gate.metric

@@ -92,27 +92,22 @@ def enclosure(pairs: Sequence[Dominance], curves: Sequence[Curve]) -> Iterator[M
     for pair in (pair for pair in told if pair.relation == "same"):
         yield phrase("The curves of {first} and {second} are the same.", first=pair.first, second=pair.second)
     if crossing := [pair for pair in told if pair.relation == "cross"]:
-        closest = min(crossing, key=lambda pair: rival not in (pair.first, pair.second))
-        yield from map(_crossing, crossing if len(pairs) <= 3 else [closest])
-        if len(pairs) > 3 and len(crossing) > 1:
-            yield plural(
-                len(crossing) - 1,
-                "The curve of {model} crosses {n} other too.",
-                "The curve of {model} crosses {n} others too.",
-                model=best,
-            )
+        closest = max(crossing, key=lambda pair: [model in (pair.first, pair.second) for model in (best, rival)])
+        yield _crossing(closest)
+        if len(crossing) > 1:
+            yield plural(len(crossing) - 1, "{n} other pair crosses too.", "{n} other pairs cross too.")
         involved = {model for pair in crossing for model in (pair.first, pair.second)}
         yield _tie_break([curve for curve in curves if curve.model in involved] or curves)
 
 
 def _crossing(pair: Dominance) -> Message:
     def recalls(ranges: Sequence[tuple[float, float]]) -> str:
-        # Stretches too short to see are left out.
-        least = min(0.03, max(end - start for start, end in ranges))
-        return series("–".join(dict.fromkeys((f"{a:.2f}", f"{b:.2f}"))) for a, b in ranges if b - a >= least)
+        start, end = max(ranges, key=lambda stretch: stretch[1] - stretch[0])
+        return "–".join(dict.fromkeys((f"{start:.2f}", f"{end:.2f}")))
 
     return phrase(
-        "The curves of {first} and {second} cross: {first} leads mainly at recall {ahead}, and {second} at {behind}.",
+        "The curves of {first} and {second} cross: the longest lead of {first} is at recall {ahead}, and that of "
+        "{second} at {behind}.",
         first=pair.first,
         second=pair.second,
         ahead=recalls(pair.first_leads),
@@ -123,12 +118,12 @@ def _crossing(pair: Dominance) -> Message:
 def _tie_break(curves: Sequence[Curve]) -> Message:
     by_area, by_bep = max(curves, key=lambda curve: curve.average_precision), max(curves, key=lambda curve: curve.bep)
     if sum(curve.bep == by_bep.bep for curve in curves) > 1:
-        outcome = phrase("between these, the best BEPs are equal, and the area favours {area}")
+        outcome = phrase("the best BEPs are equal, and the area favours {area}")
     elif by_area is by_bep:
-        outcome = phrase("between these, both favour {area}")
+        outcome = phrase("both favour {area}")
     else:
         outcome = phrase("here they disagree, as {area} has the greatest area and {bep} the highest BEP")
     return phrase(
-        "Where curves cross, area and BEP decide: {outcome}.",
+        "Between curves that cross, area and BEP decide: {outcome}.",
         outcome=outcome.given(area=by_area.model, bep=by_bep.model),
     )

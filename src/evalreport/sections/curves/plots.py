@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import numpy as np
+
 from evalreport.drawing.canvas import Axes, tick
 from evalreport.drawing.styles import Style
 from evalreport.messages import phrase
@@ -18,9 +20,26 @@ _CROWDED = 0.88
 GUTTER = 1.16
 
 
-def crowded(curves: Sequence[Curve]) -> bool:
+def crowded(curves: Sequence[Curve], kind: CurveKind = "pr") -> bool:
     """Whether all curves keep to a corner, which an inset then enlarges."""
-    return _CROWDED <= min(curve.bep for curve in curves) < 1
+    return 0 < _distance(curves, kind) <= 1 - _CROWDED and (kind == "roc" or precision_range(curves) == (0, 1))
+
+
+def _distance(curves: Sequence[Curve], kind: CurveKind) -> float:
+    """How far from the best corner the worst curve crosses the diagonal that leads there."""
+    if kind == "pr":
+        return 1 - min(curve.bep for curve in curves)
+    return max(float(np.interp(1, np.add(curve.roc.x, curve.roc.y), curve.roc.x)) for curve in curves)
+
+
+def precision_range(curves: Sequence[Curve]) -> tuple[float, float]:
+    """From 0 to 1, unless the curves keep to the top or the bottom. The first few rows may leave the range."""
+    steps = [(x, y) for curve in curves for x, y in zip(curve.pr.x, curve.pr.y, strict=True)]
+    heights = [*(y for x, y in steps if x >= 0.05), *(curve.bep for curve in curves), curves[0].chance]
+    low, high = min(heights), max(heights)
+    if 0.5 < low < 1:
+        return low - (1 - low) * 0.15, 1
+    return (0, high * 1.25) if 0 < high < 0.45 else (0, 1)
 
 
 def line_weight(curves: Sequence[Curve]) -> float:
@@ -37,13 +56,12 @@ def shade_band(axes: Axes, band: Band | None, style: Style) -> None:
         axes.fill_between(band.x, band.low, band.high, color=style.colour, alpha=0.13, linewidth=0)
 
 
-def corner_inset(axes: Axes, curves: Sequence[Curve], corner: tuple[float, float], flipped: bool) -> Axes | None:
-    if not crowded(curves):
+def corner_inset(axes: Axes, curves: Sequence[Curve], corner: tuple[float, float], kind: CurveKind) -> Axes | None:
+    if not crowded(curves, kind):
         return None
-    worst = min(curve.bep for curve in curves)
-    reach = math.ceil((1 - worst) * 2.5 * 50) / 50
+    reach = math.ceil(_distance(curves, kind) * 2.5 * 50) / 50
     near_one, near_zero = (1 - reach, 1 + reach / 25), (-reach / 25, reach)
-    inset = axes.inset_axes((*corner, 0.52, 0.52), xlim=near_zero if flipped else near_one, ylim=near_one)
+    inset = axes.inset_axes((*corner, 0.52, 0.52), xlim=near_zero if kind == "roc" else near_one, ylim=near_one)
     inset.spines[:].set_visible(True)
     inset.tick_params(labelsize=6)
     for axis in (inset.xaxis, inset.yaxis):

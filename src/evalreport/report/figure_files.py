@@ -1,0 +1,100 @@
+"""Each figure as files that stand alone, for a paper or a slide."""
+
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from html import unescape
+from typing import Any, cast
+
+import matplotlib as mpl
+from markupsafe import Markup
+from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
+from matplotlib.lines import Line2D
+
+from evalreport.drawing.canvas import stroke
+from evalreport.drawing.names import printable, width
+from evalreport.drawing.review import Review
+from evalreport.drawing.styles import Style
+from evalreport.messages import worded
+from evalreport.report.gallery import Order, house_style, in_report_fonts
+
+_DPI = 300
+# matplotlib knows only the first face of Noto's collection, which is the Japanese one.
+_CHINESE_FONTS = ("Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK JP", "Arial Unicode MS")
+# Inches for one Latin letter of the key, and for an entry's sample and spacing.
+_LETTER, _SAMPLE = 0.06, 0.55
+_NO_FONT = (
+    "matplotlib has no font for some letters, so the PNG figures show boxes in their place. Install one that has "
+    "them, such as fonts-noto-cjk, and delete the fontlist file in {folder}."
+)
+
+
+def figure_files(orders: Iterable[Order], review: Review) -> tuple[dict[str, bytes], list[str]]:
+    """The contents by file name, and any warning."""
+    files: dict[str, bytes] = {}
+    seen: Counter[str] = Counter()
+    with house_style(), warnings.catch_warnings(record=True) as complaints:
+        warnings.filterwarnings("always", "Glyph .* missing from")
+        mpl.rcParams["font.family"] = ["DejaVu Sans", *(font for font in _CHINESE_FONTS if font in get_font_names())]
+        for order in orders:
+            stem = _stem(order, review)
+            seen[stem.lower()] += 1
+            stem += f"-{seen[stem.lower()]}" if seen[stem.lower()] > 1 else ""
+            figure = _with_key(order, review)
+            svg = _saved(figure, "svg", {"Creator": "evalreport", "Date": None})
+            files[f"{stem}.svg"] = in_report_fonts(svg.decode()).encode()
+            files[f"{stem}.png"] = _saved(figure, "png", {"Software": "evalreport"})
+    lacks_letters = any("missing from" in str(each.message) for each in complaints)
+    return files, [_NO_FONT.format(folder=mpl.get_cachedir())] if lacks_letters else []
+
+
+def _saved(figure: Figure, kind: str, metadata: dict[str, str | None]) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format=kind, dpi=_DPI, bbox_inches="tight", pad_inches=0.05, metadata=metadata)
+    return content.getvalue()
+
+
+def _with_key(order: Order, review: Review) -> Figure:
+    axes = order.axes()
+    figure = cast(Figure, axes.figure)
+    if order.title:
+        axes.set_title(_text(order.title), size=8, loc="left")
+    key = [(model, review.style(model)) for model in _models(order, review)] if order.key is None else order.key
+    if key:
+        names = [_text(name) for name, _ in key]
+        samples = [
+            Line2D([], [], marker=style.marker, ms=4, **stroke(style)) if style else Line2D([], [], linestyle="")
+            for _, style in key
+        ]
+        across = max(1, int(figure.get_figwidth() / (max(map(width, names)) * _LETTER + _SAMPLE)))
+        figure.legend(
+            samples, names, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=across, frameon=False, handlelength=3
+        )
+    return figure
+
+
+def _text(text: str) -> str:
+    return printable(unescape(text) if isinstance(text, Markup) else worded(text))
+
+
+def _models(order: Order, review: Review) -> list[str]:
+    styles = [each for each in _parts(order.arguments) if isinstance(each, Style)]
+    return [model for model in review.drawn if review.style(model) in styles]
+
+
+def _stem(order: Order, review: Review) -> str:
+    """As in `score_distribution-europe-forest`: the dataset and the model where they tell figures apart."""
+    records = [each for each in _parts(order.arguments) if hasattr(each, "dataset")]
+    datasets, models = {each.dataset for each in records}, {getattr(each, "model", None) for each in records} - {None}
+    parts = [*(datasets if len(datasets) == 1 else ()), *(models if len(models) == 1 else ()), *order.about]
+    everywhere = [names[0] for names in (list(review.views), review.models) if len(names) == 1]
+    words = (re.sub(r"\W+", "_", part)[:20].strip("_") for part in dict.fromkeys(parts) if part not in everywhere)
+    return "-".join([order.figure, *filter(None, words)])
+
+
+def _parts(arguments: Iterable[Any]) -> Iterator[Any]:
+    for each in arguments:
+        yield from _parts(each) if isinstance(each, list | tuple) else [each]

@@ -1,0 +1,62 @@
+"""The language in which a run is drawn, with the spec's own names for metrics."""
+
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from gettext import GNUTranslations, NullTranslations
+from importlib.resources import files
+
+from evalreport.messages import ENGLISH, from_stored, speaking, worded
+from evalreport.results import Look, Results, reworded
+
+# Headings and axes that name a metric whether or not the spec reports it.
+_FIXED_NAMES = {
+    "precision": ("Precision", "precision"),
+    "recall": ("Recall", "recall"),
+    "f1": ("F1",),
+    "fpr": ("FPR", "False positive rate", "false positive rate"),
+    "selection_rate": ("selection rate", "Share flagged"),
+    "prevalence": ("Prevalence", "prevalence"),
+    "roc_auc": ("AUC",),
+    "average_precision": ("AP",),
+}
+
+
+class _Relabelled(NullTranslations):
+    def __init__(self, language: NullTranslations, labels: Mapping[str, str]) -> None:
+        super().__init__()
+        self.add_fallback(language)
+        self._names = {code: label for name, label in labels.items() for code in _FIXED_NAMES.get(name, ())}
+
+    def gettext(self, message: str) -> str:
+        return self._names.get(message) or super().gettext(message)
+
+
+def language_of(look: Look) -> NullTranslations:
+    language = catalogue(look.language)
+    return _Relabelled(language, look.labels) if look.labels else language
+
+
+@cache
+def catalogue(language: str) -> NullTranslations:
+    if language == "en":
+        return ENGLISH
+    from babel.messages.mofile import write_mo
+    from babel.messages.pofile import read_po
+
+    source, compiled = files("evalreport") / "templates" / "locale" / f"{language}.po", io.BytesIO()
+    write_mo(compiled, read_po(io.BytesIO(source.read_bytes())))
+    return GNUTranslations(io.BytesIO(compiled.getvalue()))
+
+
+def translated(results: Results) -> Results:
+    """With its sentences in the language that is being drawn. One that was stored without its code stays English."""
+    messages = {text: worded(from_stored(stored)) for text, stored in results.messages.items()}
+    return reworded(results, lambda text: messages.get(text, text))
+
+
+@contextmanager
+def in_its_language(results: Results) -> Iterator[Results]:
+    with speaking(language_of(results.look)):
+        yield translated(results)
