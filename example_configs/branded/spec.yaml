@@ -15,6 +15,8 @@ report:
   notes: |
     forest is proposed as the replacement for logreg.
     A missed tumour costs far more than a second look, so read recall before precision.
+  sign_off: [Model owner, Clinical reviewer]
+  labels: {recall: sensitivity}
   logo: logo.svg
   paper: Letter
   sections: [comparison, pr, decisions, methods]

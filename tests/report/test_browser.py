@@ -149,7 +149,7 @@ def test_every_column_sorts(opened):
 def test_on_a_phone_verdicts_and_findings_are_whole_and_figures_keep_their_size(opened):
     with opened("weak region", width=360) as page:
         edges = page.eval_on_selector_all(
-            "#summary td, #gates td",
+            ".leaderboard td, #gates td",
             "cells => cells.filter(c => c.offsetParent).map(c => c.getBoundingClientRect().right)",
         )
         assert edges and max(edges) <= 360

@@ -25,7 +25,9 @@ def test_the_branded_example_has_its_own_look(tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert sections(page) == ["comparison", "pr", "decisions", "methods"]
     assert "· Model risk team" in words(page)
-    assert "read recall before precision. Sign-off Role Name Date Owner of forest" in words(page)
+    assert "read recall before precision. Conditions of use A pathologist confirms every case that forest" in words(
+        page
+    )
     assert '<img class="logo" src="data:image/svg+xml' in page
     assert "size: Letter" in page
     assert "--accent: #6b2d5c" in page

@@ -44,7 +44,7 @@ def roc_points(y=FRAME.y, scores=FRAME.m):
 def test_roc():
     axes = FIGURES["roc"](binary().curves[:1], STYLES[:1], binary().operating_points[:1])
     curve, point = lines(axes)
-    assert labels(axes) == ("False positive rate", "Recall")
+    assert labels(axes) == ("False positive rate", "True positive rate")
     assert curve == pytest.approx(roc_points(), abs=1e-6)
     assert point[0] == pytest.approx([(FRAME.m[FRAME.y == class_] >= 0.5).mean() for class_ in (0, 1)])
 

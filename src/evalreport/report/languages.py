@@ -13,7 +13,7 @@ from evalreport.results import Look, Results, reworded
 # Headings and axes that name a metric whether or not the spec reports it.
 _FIXED_NAMES = {
     "precision": ("Precision", "precision"),
-    "recall": ("Recall", "recall"),
+    "recall": ("Recall", "recall", "True positive rate"),
     "f1": ("F1",),
     "fpr": ("FPR", "False positive rate", "false positive rate"),
     "selection_rate": ("selection rate", "Share flagged"),
@@ -27,7 +27,11 @@ class _Relabelled(NullTranslations):
     def __init__(self, language: NullTranslations, labels: Mapping[str, str]) -> None:
         super().__init__()
         self.add_fallback(language)
-        self._names = {code: label for name, label in labels.items() for code in _FIXED_NAMES.get(name, ())}
+        self._names = {
+            code: label[:1].upper() + label[1:] if code[0].isupper() else label
+            for name, label in labels.items()
+            for code in _FIXED_NAMES.get(name, ())
+        }
 
     def gettext(self, message: str) -> str:
         return self._names.get(message) or super().gettext(message)

@@ -132,15 +132,21 @@ def _label_break_even_points(axes: Axes, curves: Sequence[Curve], styles: Sequen
     low, high = precision_range(curves)
     line = gap * (high - low)
     heights = spread([curve.bep for curve in curves], line, low + line / 2, high - line / 4)
-    for curve, style, height in zip(curves, styles, heights, strict=True):
+    labels = [_break_even_label(curve, digits.plain(curve.bep)) for curve in curves]
+    size = min(6.5, 125 / max(map(names.width, labels)))
+    for curve, style, height, label in zip(curves, styles, heights, labels, strict=True):
         leader = ((curve.bep, 1.01, 1.01 + gap * 0.8), (curve.bep, curve.bep, height))
         axes.plot(*leader, color=FAINT, linewidth=0.4, clip_on=False, zorder=1.8)
         axes.plot(1.01 + gap * 0.8, height, style.marker, color=style.colour, ms=4, mew=0, clip_on=False)
-        exact, shorter = curve.bep_threshold, curve.printed_bep_threshold
-        label = say("BEP {value}", value=digits.plain(curve.bep))
-        if exact is not None:
-            label = say("{bep} at {threshold}", bep=label, threshold=format_threshold(exact, shorter))
-        axes.text(1.01 + gap * 1.2, height - line * 0.25, label, size=min(6.5, 125 / names.width(label)))
+        axes.text(1.01 + gap * 1.2, height - line * 0.25, label, size=size)
+
+
+def _break_even_label(curve: Curve, value: str) -> str:
+    label = say("BEP {value}", value=value)
+    if curve.bep_threshold is None:
+        return label
+    threshold = format_threshold(curve.bep_threshold, curve.printed_bep_threshold)
+    return say("{bep} at {threshold}", bep=label, threshold=threshold)
 
 
 def _pairs(subject: Subject, models: list[str]) -> list[tuple[str, str]]:

@@ -14,7 +14,10 @@ from evalreport.results import Band, Curve, Results
 # More bands than this hide one another.
 MOST_BANDS = 3
 CurveKind = Literal["pr", "roc"]
-CURVE_AXES = {"pr": (phrase("Recall"), phrase("Precision")), "roc": (phrase("False positive rate"), phrase("Recall"))}
+CURVE_AXES = {
+    "pr": (phrase("Recall"), phrase("Precision")),
+    "roc": (phrase("False positive rate"), phrase("True positive rate")),
+}
 _CROWDED = 0.88
 # Inches of room for BEP labels beside the axes.
 GUTTER = 1.16
