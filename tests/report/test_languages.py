@@ -40,7 +40,7 @@ def latin_words(text):
 
 def users_words(results):
     """Whatever the spec or the data names."""
-    kept = {"title": True, "models": True, "provenance": True, "look": {"author", "notes"}}
+    kept = {"title": True, "models": True, "provenance": True, "look": {"author", "notes", "sign_off", "labels"}}
     names = [(data.name, data.classes, data.splits, [size.slice for size in data.slices]) for data in results.datasets]
     records = [
         results.model_dump(include=kept),
