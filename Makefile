@@ -6,7 +6,7 @@ LOWEST_TESTS := tests/spec tests/cli tests/stored tests/oracle tests/test_api.py
 
 .PHONY: demo test test-lowest lint report-packages test-packages
 
-demo: .venv/installed-train
+demo: .venv/installed-demo
 	$(BIN)/evalreport run example_configs/binary/spec.yaml --out reports/demo
 
 test: test-packages .venv/installed-dev
@@ -31,9 +31,9 @@ lint: .venv/installed-dev
 report-packages test-packages:
 	@sh scripts/system-packages.sh $(@:-packages=)
 
-# One marker for each extra, so that pip runs again only when the dependencies change.
+# With a marker, pip runs again only when the dependencies change. The demo needs no extra.
 .venv/installed-%: pyproject.toml | report-packages
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".$(if $(filter dev,$*),[dev])"
 	@touch $@

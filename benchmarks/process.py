@@ -25,19 +25,19 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.mebibytes:,.0f} MiB"
 
 
-def measure(command: Sequence[str | Path], repeats: int = 1) -> Cost:
+def measure(command: Sequence[str | Path], repeats: int = 1, exit_code: int = 0) -> Cost:
     """The median run's wall time and peak memory."""
-    return sorted((_once(command) for _ in range(repeats)), key=lambda cost: cost.seconds)[repeats // 2]
+    return sorted((_once(command, exit_code) for _ in range(repeats)), key=lambda cost: cost.seconds)[repeats // 2]
 
 
-def _once(command: Sequence[str | Path]) -> Cost:
+def _once(command: Sequence[str | Path], exit_code: int) -> Cost:
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=log, stderr=log, env=_ENVIRONMENT)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if process.returncode != exit_code:
             log.seek(0)
             sys.exit(f"{' '.join(map(str, command))} failed:\n{log.read().decode()[-2000:]}")
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
@@ -52,8 +52,9 @@ def job(name: str, rows: int) -> Path:
     return folder
 
 
-def run(folder: Path, formats: str = "html,pdf,json,csv", repeats: int = 1) -> Cost:
-    return measure([EVALREPORT, "run", folder / "spec.yaml", "--out", folder / "out", "--format", formats], repeats)
+def run(folder: Path, formats: str = "html,pdf,json,csv", repeats: int = 1, exit_code: int = 0) -> Cost:
+    command = [EVALREPORT, "run", folder / "spec.yaml", "--out", folder / "out", "--format", formats]
+    return measure(command, repeats, exit_code)
 
 
 def hardware() -> str:

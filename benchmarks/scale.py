@@ -26,6 +26,9 @@ TO_JSON = {
 }
 
 
+REFUSED = {"stray_cell"}
+
+
 def check_adjusted_rand() -> None:
     import pandas as pd
     from sklearn.metrics import adjusted_rand_score
@@ -41,6 +44,7 @@ if __name__ == "__main__":
     for jobs, formats in ((JOBS, "html,pdf,json,csv"), (TO_JSON, "json")):
         for title, (name, rows) in jobs.items():
             if name in (sys.argv[1:] or [name]):
-                print(f"| {title} | {run(job(name, rows), formats)} |", flush=True)
+                cost = run(job(name, rows), formats, exit_code=2 if name in REFUSED else 0)
+                print(f"| {title} | {cost} |", flush=True)
     if not sys.argv[1:]:
         check_adjusted_rand()

@@ -154,7 +154,8 @@ class Sample:
     """Equally long arrays with one entry per test prediction: per row, or per (row, split) pair."""
 
     outline: Outline
-    # Class codes; multilabel: booleans, rows by classes; regression: numbers. Clustering may have none.
+    # Class codes; regression: numbers. Clustering may have none.
+    # Multilabel: booleans, rows by classes. Lists are held as SparseFlags, unless a model has scores for every cell.
     target: NDArray[Any] | None
     predictions: Mapping[str, Predictions]
     # A 64-bit hash of the row's id as text, or its position where there is no id. Resamples are drawn by it,

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import evalreport
 from tests.frames import evaluated, scored, spec_for
 from tests.inputs.folder import BY_ID, SCORED, probability
 
@@ -61,3 +62,15 @@ def test_decimal_ids_are_plain_numbers(folder):
     folder.write("d.parquet", {"id": pa.array([Decimal(0), Decimal(10)], pa.decimal128(38, 10)), "y": [1, 0]})
     loaded = folder.load(None, "id,s\n10,0.2\n0,0.9\n", dataset={"path": "d.parquet", **BY_ID}, model=SCORED)
     assert probability(loaded) == [0.9, 0.2]
+
+
+def test_a_stray_cell_is_named_and_mere_formatting_is_not(folder):
+    book = openpyxl.Workbook()
+    for row in [("y", "s"), (1, 0.9), (0, 0.2)]:
+        book.active.append(row)
+    book.active["Z1048576"].number_format = "0.00"
+    book.create_sheet("notes")["Z1048575"] = "x"
+    book.save("d.xlsx")
+    assert probability(folder.load(dataset={"path": "d.xlsx", "sheet": "Sheet"}, model=SCORED)) == [0.9, 0.2]
+    with pytest.raises(evalreport.Refusal, match="'notes' has a value in cell Z1048575"):
+        folder.load(dataset={"path": "d.xlsx"}, model=SCORED)

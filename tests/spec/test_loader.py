@@ -1,5 +1,7 @@
 """What a spec may say, and what it then means."""
 
+import subprocess
+import sys
 from datetime import date
 from pathlib import Path
 
@@ -176,3 +178,8 @@ def test_every_field_is_a_documented_key(part):
     assert keys == {field.alias or name for name, field in getattr(model, part).model_fields.items()} - {"origin"}
     reference = (Path(__file__).parents[2] / "docs/spec.md").read_text(encoding="utf-8")
     assert [key for key in keys if f"`{key}`" not in reference] == []
+
+
+def test_a_spec_is_read_without_libyaml(project):
+    script = "import yaml; del yaml.CBaseLoader; import evalreport; print(evalreport.evaluate('spec.yaml').baseline)"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "poor\n"

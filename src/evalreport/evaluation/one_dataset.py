@@ -78,14 +78,21 @@ class _Job:
         self, rows: Rows, size: SliceSize | None, reported: Assessment, gaps: Sequence[Gap] = ()
     ) -> Iterator[Record]:
         """A gate's quantity is assessed apart from the reported ones, unless it is among them."""
-        apart, known = cache(partial(self.assess, rows)), next(iter(reported.estimates.values()))
+        known = next(iter(reported.estimates.values()))
+
+        @cache
+        def assess(quantity: Quantity, models: tuple[str, ...]) -> Assessment:
+            if quantity in known:
+                return reported
+            # Over splits, one model's undefined value changes the method for all.
+            if is_per_split(rows):
+                return self.assess(rows, [quantity])
+            return assess_fixed(rows, self.design, [quantity], models)
+
         account = self.loaded.account
         labelled = account.evaluated / (account.evaluated + account.unlabelled)
         counts = {"rows": reported.rows, "dropped_rows": account.dropped, "labelled_share": labelled}
-        scope = Scope(
-            self.name, size, rows, counts, lambda quantity: reported if quantity in known else apart((quantity,)), gaps
-        )
-        return check_gates(self.spec, scope, self.past)
+        return check_gates(self.spec, Scope(self.name, size, rows, counts, assess, gaps), self.past)
 
 
 def evaluate_dataset(

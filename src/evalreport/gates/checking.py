@@ -30,7 +30,8 @@ class Scope:
     rows: Rows
     # The values of ROW_COUNTS.
     counts: dict[str, float]
-    assess: Callable[[Quantity], Assessment]
+    # For at least the models named.
+    assess: Callable[[Quantity, tuple[str, ...]], Assessment]
     gaps: Sequence[Gap] = ()
 
 
@@ -50,7 +51,8 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
     position = None if gate.class_ is None else Matcher(classes)(gate.class_)
     class_ = gate.class_ if position is None or position == INVALID else classes[position]
     quantity = Quantity(metric, position) if metric else None
-    for by, label, found in _held(scope, model, defined, quantity, class_):
+    involved = tuple(filter(None, (gate.model, gate.rival))) if gate.model else tuple(spec.models)
+    for by, label, found in _held(scope, model, involved, defined, quantity, class_):
         record = GateRecord(
             dataset=scope.dataset,
             model=model,
@@ -72,7 +74,7 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
         elif found.value is None:
             judgement = rules.unevaluated(phrase("{metric} is undefined", metric=label), found.note)
         elif quantity and gate.rival:
-            difference = scope.assess(quantity).compare(quantity, model, gate.rival)
+            difference = scope.assess(quantity, involved).compare(quantity, model, gate.rival)
             if gate.no_harm and difference.p_value is not None:
                 yield HarmTest.model_construct(record=record, metric=metric, rival=gate.no_harm, difference=difference)
                 continue
@@ -93,14 +95,19 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
 
 
 def _held(
-    scope: Scope, model: str, defined: Definition, quantity: Quantity | None, class_: str | None
+    scope: Scope,
+    model: str,
+    involved: tuple[str, ...],
+    defined: Definition,
+    quantity: Quantity | None,
+    class_: str | None,
 ) -> Iterator[tuple[list[str] | None, Message, Estimate]]:
     """Each value that a gate holds, with the columns that it compares by, if any, and its name in a sentence."""
     label = cast(Message, defined.label)
     if quantity and quantity.class_ == INVALID:
         yield None, label, Estimate(None, note=_no_such_class(class_ or "", scope.rows.outline.classes))
     elif quantity:
-        yield None, label, scope.assess(quantity).estimates[model][quantity]
+        yield None, label, scope.assess(quantity, involved).estimates[model][quantity]
     elif defined.name in scope.counts:
         count = scope.counts[defined.name]
         yield (

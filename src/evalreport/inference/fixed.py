@@ -104,10 +104,13 @@ def unless_identical(found: Difference, rows: Rows, metric: Metric, model: str, 
     return found
 
 
-def assess_fixed(rows: Rows, design: Design, quantities: Sequence[Quantity]) -> FixedAssessment:
+def assess_fixed(
+    rows: Rows, design: Design, quantities: Sequence[Quantity], models: Sequence[str] = ()
+) -> FixedAssessment:
+    """Of every model, unless some are named."""
     count = distinct_rows(rows)
     found = {}
-    for model in rows.outline.models:
+    for model in models or rows.outline.models:
         lacks = {metric: design.lacking(metric, model) for metric in {quantity.metric for quantity in quantities}}
         usable = [quantity for quantity in quantities if not lacks[quantity.metric]]
         wider = [q for q in usable if q.metric.declared.unlabelled in ("always", "if_alone" if not count else "")]

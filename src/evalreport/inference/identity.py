@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from evalreport.metrics import Metric
 from evalreport.sample import Predictions, Sample, not_none
+from evalreport.sparse_flags import true_cells
 from evalreport.tallies.rows import Rows
 
 
@@ -19,6 +20,8 @@ def identical(rows: Rows, metric: Metric, model: str, baseline: str) -> bool:
             return np.zeros(0)
         if need == "ranking":
             return np.unique(not_none(predictions.ranked), return_inverse=True)[1]
+        if need == "labels" and rows.outline.label_sets:
+            return true_cells(not_none(predictions.predicted))
         return not_none(predictions.predicted if need == "labels" else getattr(predictions, need))
 
     def differs(sample: Sample) -> int:

@@ -79,7 +79,7 @@ def read_dataset(spec: Spec, name: str, with_features: bool = True) -> DatasetRo
     lines = selection.first_line[rows]
     return DatasetRows(
         ids=selection.ids.take(rows),
-        target=None if truth.target is None else truth.target[lines],
+        target=None if truth.target is None else np.asarray(truth.target[lines]),
         classes=outline.classes,
         weight=None if truth.weight is None else truth.weight[lines],
         group=None if truth.groups is None else truth.groups.take(lines).distinct()[0],

@@ -15,8 +15,10 @@ from evalreport.report.template_faults import unloadable
 from evalreport.results import Results
 
 _NO_PANGO = (
-    "The PDF needs the Pango library, which could not be loaded. On Debian or Ubuntu, run `apt install libpango-1.0-0 "
-    "libpangoft2-1.0-0 libharfbuzz-subset0`; on macOS, `brew install pango`. Or leave pdf out of --format."
+    "The PDF needs the Pango library, which could not be loaded. Install it, or leave pdf out of --format.\n"
+    "Debian, Ubuntu: apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0\n"
+    "macOS: brew install pango, then export DYLD_FALLBACK_LIBRARY_PATH=$(brew --prefix)/lib\n"
+    "Windows: install MSYS2 in its usual folder, and in its shell run pacman -S mingw-w64-x86_64-pango"
 )
 _CJK = re.compile("[\u1100-\u11ff\u2e80-\ua4cf\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 

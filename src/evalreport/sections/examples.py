@@ -11,6 +11,7 @@ from evalreport.messages import phrase
 from evalreport.results import Record, WrongRows, records_of
 from evalreport.sample import INVALID, Codes, Mask, Sample, Values, not_none
 from evalreport.sections.section import Section, Subject
+from evalreport.sparse_flags import true_cells
 from evalreport.tallies.labels import is_correct
 from evalreport.tallies.row_losses import loss_for, row_losses
 
@@ -141,7 +142,8 @@ def _named(sample: Sample, labels: NDArray[Any]) -> list[str]:
     if not classes:
         return [f"{number:.12g}" for number in labels.tolist()]
     if labels.ndim == 2:
-        return [", ".join(classes[at] for at in np.flatnonzero(row)) for row in labels]
+        rows = np.split(true_cells(labels) % len(classes), labels.sum(axis=1).cumsum())[:-1]
+        return [", ".join(classes[at] for at in row) for row in rows]
     return ["(invalid)" if code == INVALID else classes[code] for code in labels.tolist()]
 
 

@@ -20,6 +20,8 @@ MAX_DEPTH = 30
 # Aliases and variables can repeat a long text until it fills the memory.
 MAX_EXPANDED = 10 * MAX_BYTES
 
+# PyYAML has the faster one only where it was built with libyaml.
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _SYNTAX = 'Check the indentation (spaces, not tabs), and quote text that holds { } [ ] : # > or *, as in "p_{class}".'
 _LOOK_ALIKE = re.compile("[\xa0\u3000：，“”]")
 
@@ -63,7 +65,7 @@ def read_yaml(path: Path) -> Document:
     document.text = _text(path, document)
     try:
         _check_events(document)
-        root = yaml.compose(document.text, yaml.CBaseLoader)
+        root = yaml.compose(document.text, _LOADER)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         start = f", from line {error.context_mark.line + 1}" if error.context_mark else ""
@@ -110,7 +112,7 @@ def _syntax_remedy(document: Document, line: int | None) -> str:
 def _check_events(document: Document) -> None:
     """Refuse tags, and nesting that would overflow the composer's stack, before any node is built."""
     depth = 0
-    for event in yaml.parse(document.text, yaml.CBaseLoader):
+    for event in yaml.parse(document.text, _LOADER):
         line = event.start_mark.line + 1 if event.start_mark else None
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.NodeEvent):

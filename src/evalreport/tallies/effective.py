@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from evalreport.sample import Codes, Sample, Values, not_none
+from evalreport.sparse_flags import differing_cells, true_cells
 from evalreport.tallies.rows import Rows, once_each
 from evalreport.tallies.table import Entries, tabulate
 from evalreport.tallies.units import Units
@@ -61,8 +62,7 @@ def _members(sample: Sample, model: str, side: Side) -> tuple[Codes, Codes]:
     """Each (row, class) pair."""
     labels = not_none(sample.target if side == "actual" else sample.predictions[model].predicted)
     if labels.ndim == 2:
-        owners, class_ = np.nonzero(labels)
-        return owners, class_
+        return np.divmod(true_cells(labels), labels.shape[1])
     owners = np.flatnonzero(labels >= 0)
     return owners, labels[owners].astype(np.intp)
 
@@ -70,5 +70,8 @@ def _members(sample: Sample, model: str, side: Side) -> tuple[Codes, Codes]:
 def _output(sample: Sample, model: str, owners: Codes, class_: Codes) -> Values:
     """For each pair, the model's score for that class, or else whether its label is right."""
     given = sample.predictions[model]
+    if given.ranked is None and sample.outline.label_sets:
+        wrong = differing_cells(not_none(given.predicted), not_none(sample.target))
+        return np.asarray(1.0 - np.isin(owners * len(sample.outline.classes) + class_, wrong))
     output = np.asarray(given.predicted == sample.target) if given.ranked is None else given.ranked
     return np.asarray(output[owners] if output.ndim == 1 else output[owners, class_], np.float64)

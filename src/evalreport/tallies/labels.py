@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from evalreport.sample import INVALID, Codes, Mask, Need, Sample, Values, not_none
+from evalreport.sparse_flags import differences_by_row, true_cells
 from evalreport.tallies.rows import Rows
 from evalreport.tallies.table import Counted, Entries, counted, zero_if_roundoff
 from evalreport.tallies.units import Units
@@ -120,13 +121,20 @@ def _set_entries(sample: Sample, model: str) -> Iterator[Entries]:
     classes = len(sample.outline.classes)
     end = 3 * classes + 5
     target, predicted = not_none(sample.target), not_none(sample.predictions[model].predicted)
-    for start, cells in enumerate((target & ~predicted, target & predicted, ~target & predicted)):
-        rows, labels = np.nonzero(cells)
+    for start, (rows, labels) in enumerate(_outcomes(sample, model)):
         yield Entries(start * classes + labels, rows=rows)
     yield Entries(end + _TOTAL)
     yield Entries(end + _CORRECT, rows=np.flatnonzero(is_correct(sample, model)))
     yield Entries(end + _INVALID, rows=np.flatnonzero(is_invalid(sample, model)))
-    yield Entries(end + _DISTANCE, (target != predicted).sum(axis=1) / classes)
+    yield Entries(end + _DISTANCE, differences_by_row(target, predicted) / classes)
+
+
+def _outcomes(sample: Sample, model: str) -> list[tuple[Codes, Codes]]:
+    """The rows and classes of a multilabel model's false negatives, true positives and false positives."""
+    actual, predicted = true_cells(not_none(sample.target)), true_cells(not_none(sample.predictions[model].predicted))
+    found = np.isin(actual, predicted, assume_unique=True)
+    alarms = np.setdiff1d(predicted, actual, assume_unique=True)
+    return [np.divmod(cells, len(sample.outline.classes)) for cells in (actual[~found], actual[found], alarms)]
 
 
 def is_invalid(sample: Sample, model: str) -> Mask:
@@ -138,8 +146,10 @@ def is_invalid(sample: Sample, model: str) -> Mask:
 
 
 def is_correct(sample: Sample, model: str) -> Mask:
-    same = np.asarray(sample.predictions[model].predicted == sample.target)
-    return same if same.ndim == 1 else same.all(axis=1) & ~is_invalid(sample, model)
+    target, predicted = not_none(sample.target), not_none(sample.predictions[model].predicted)
+    if target.ndim == 1:
+        return np.asarray(predicted == target)
+    return np.asarray((differences_by_row(target, predicted) == 0) & ~is_invalid(sample, model))
 
 
 def chance_of_same_set(rows: Rows, model: str) -> float:
@@ -157,7 +167,7 @@ def _weight_of_sets(sample: Sample, model: str) -> Counter[tuple[str, bytes]]:
     }
     found: dict[tuple[str, bytes], Any] = {}
     for side, (cells, amounts) in sides.items():
-        sets, codes = np.unique(np.packbits(not_none(cells), axis=1), axis=0, return_inverse=True)
+        sets, codes = np.unique(np.packbits(np.asarray(cells), axis=1), axis=0, return_inverse=True)
         sums = np.bincount(codes.ravel(), amounts).tolist()
         found |= {(side, labels.tobytes()): total for labels, total in zip(sets, sums, strict=True)}
     return Counter(found)
@@ -178,10 +188,10 @@ class LabelSets:
         shape = (classes + 2,) * 4
 
         def kind_of(sample: Sample) -> Codes:
-            target, predicted = not_none(sample.target), not_none(sample.predictions[model].predicted)
-            if not averaged.all():
-                target, predicted = target[:, averaged], predicted[:, averaged]
-            tp, fp, fn = (cells.sum(axis=1) for cells in (target & predicted, ~target & predicted, target & ~predicted))
+            fn, tp, fp = (
+                np.bincount(owners[averaged[labels]], minlength=len(sample))
+                for owners, labels in _outcomes(sample, model)
+            )
             # A label that is no class is one more wrong label of its row.
             return np.asarray(
                 np.ravel_multi_index((tp, fp + is_invalid(sample, model), fn, classes - tp - fp - fn), shape)

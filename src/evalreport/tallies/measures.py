@@ -77,7 +77,7 @@ class Call:
         outline, target = sample.outline, not_none(sample.target)
         given = not_none(getattr(sample.predictions[model], self.takes))
         if outline.label_sets:
-            return target.astype(int), given.astype(int) if self.takes == "predicted" else given
+            return np.asarray(target, int), np.asarray(given, int) if self.takes == "predicted" else given
         if outline.has_positive and self.takes == "predicted":
             return target, np.where(given == INVALID, 1 - target, given)
         if outline.has_positive or not outline.classes:

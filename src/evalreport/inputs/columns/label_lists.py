@@ -15,6 +15,7 @@ from evalreport.inputs.findings import Findings, quoted
 from evalreport.inputs.table import Table
 from evalreport.label_matching import Matcher, meaning
 from evalreport.sample import INVALID, Codes, Mask
+from evalreport.sparse_flags import sparse_flags
 
 _BLANK, _UNKNOWN = 2, 3
 _FLAGS: dict[object, int] = {0: 0, 1: 1, "no": 0, "yes": 1, "": _BLANK, "na": _BLANK, "nan": _BLANK}
@@ -32,9 +33,7 @@ class LabelLists:
         """Rows by classes, and which labels are no class."""
         codes = self.labels.map(Matcher(classes), np.int32)
         known = codes != INVALID
-        matrix = np.zeros((self.rows, len(classes)), bool)
-        matrix[self.row_of_label[known], codes[known]] = True
-        return matrix, ~known
+        return sparse_flags(self.row_of_label[known], codes[known], (self.rows, len(classes))), ~known
 
     @property
     def vector_width(self) -> int:

@@ -1,13 +1,16 @@
 """Workbooks."""
 
 import io
+import zlib
 from collections.abc import Sequence
 from typing import Any
+from zipfile import BadZipFile
 
 from evalreport.errors import Problem, Refusal, did_you_mean
 from evalreport.inputs.files.cells import column_of, is_filled, text_of
 from evalreport.inputs.files.content import Content, KnownLines
 from evalreport.inputs.files.parts import Part
+from evalreport.inputs.files.stray_cells import refuse_stray_cells
 from evalreport.inputs.files.wanted import HEADER_LINES, Wanted
 from evalreport.inputs.findings import listed, quoted
 from evalreport.spec.model import FileOptions
@@ -53,15 +56,16 @@ def _sheet(file: Any, part: Part, options: FileOptions, wanted: Wanted) -> tuple
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.read()))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content := file.read()))
         names = workbook.sheet_names
         if options.sheet is not None and options.sheet not in names:
             remedy = f"{did_you_mean(options.sheet, names)} The sheets are {listed(names)}."
             raise Refusal(Problem(f"There is no sheet {quoted(options.sheet)}.", remedy.strip(), part.name))
         chosen = names if options.sheet is None else [options.sheet]
+        refuse_stray_cells(content, chosen, part.name)
         opened = {name: workbook.get_sheet_by_name(name) for name in chosen}
         sheets = {name: sheet.to_python(skip_empty_area=False) for name, sheet in opened.items()}
-    except CalamineError as error:
+    except (CalamineError, BadZipFile, zlib.error) as error:
         message = f"This can't be read as a workbook: {str(error).rstrip('.')}."
         raise Refusal(Problem(message, "Save it again as xlsx or CSV.", part.name)) from None
     filled = [name for name, rows in sheets.items() if rows]

@@ -241,6 +241,8 @@ def _sample(context: _Context, outline: Outline, pairs: Pairs, models: dict[str,
     for model in outline.models:
         first, *later = map(aligned, context.run_keys(model))
         predictions[model] = replace(first, later_runs=tuple(later))
+    if outline.label_sets and any(given.ranked is not None for given in predictions.values()):
+        sample = replace(sample, target=np.asarray(sample.target))
     return replace(sample, predictions=predictions, unlabelled=unlabelled)
 
 

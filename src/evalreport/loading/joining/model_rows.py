@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalreport.inputs.arrays import any_in_row
 from evalreport.inputs.columns.lists import is_list
 from evalreport.inputs.columns.prediction_columns import LabelCounts, OutputReader
 from evalreport.inputs.columns.relabelling import relabelled
@@ -18,6 +17,7 @@ from evalreport.loading.wanted_columns import prediction_columns
 from evalreport.messages import phrase
 from evalreport.sample import Codes, Mask, Outline, Predictions, Sample, not_none
 from evalreport.schemes import scheme_of
+from evalreport.sparse_flags import differences_by_row
 from evalreport.spec.model import Dataset, LabelOptions, Model, Spec
 from evalreport.tasks import task_of
 
@@ -115,8 +115,10 @@ def _check_copied_target(
     def differences(options: LabelOptions) -> Mask:
         own = relabelled(table, columns, options, dataset.label_separator)
         copy = task_of(spec).reading.targets(own, dataset, classes, Findings(name, quiet=True))
-        same = np.isclose(copy.values, not_none(truth.target)[joined.lines], rtol=_COPY_TOLERANCE, atol=0)
-        return any_in_row(~same) & ~copy.blank
+        target = not_none(truth.target)[joined.lines]
+        if task_of(spec).label_sets:
+            return np.asarray((differences_by_row(copy.values, target) > 0) & ~copy.blank)
+        return np.asarray(~np.isclose(copy.values, target, rtol=_COPY_TOLERANCE, atol=0) & ~copy.blank)
 
     # The copy may be written as the dataset's labels are, or as the model's.
     differs = differences(dataset)
