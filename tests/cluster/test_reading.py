@@ -219,3 +219,13 @@ def test_ranking(workers, tmp_path):
     models = {"m": {"path": save(run, tmp_path / "m.parquet"), "score": "s"}, "own": {"score": "w"}}
     spec = {"task": "ranking", "datasets": {"d": dataset}, "models": models, "slices": "part"}
     assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))
+
+
+def test_label_lists(workers, tmp_path, truth):
+    rng = np.random.default_rng(0)
+    lists = {name: ["|".join(rng.choice(list("abcde"), rng.integers(3))) for _ in truth.id] for name in ("y", "p", "q")}
+    truth.assign(**lists).to_csv(tmp_path / "d.csv", index=False)
+    dataset = {"path": str(tmp_path / "d.csv"), "id": "id", "target": "y", "label_separator": "|", "weight": "w"}
+    models = {"first": {"predicted": "p"}, "twin": {"predicted": "p"}, "other": {"predicted": "q"}}
+    spec = {"task": "multilabel", "datasets": {"d": dataset}, "models": models, "slices": ["region"]}
+    assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))

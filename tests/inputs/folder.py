@@ -1,5 +1,6 @@
 """A folder of files to load, and the specs that the tests of inputs share."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -52,7 +53,11 @@ SCORED = {"probability": "s"}
 
 
 def predicted(loaded, model="m"):
-    return loaded.sample.predictions[model].predicted.tolist()
+    return np.asarray(loaded.sample.predictions[model].predicted).tolist()
+
+
+def targets(loaded):
+    return np.asarray(loaded.sample.target).tolist()
 
 
 def probability(loaded, model="m"):

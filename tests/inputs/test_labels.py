@@ -1,6 +1,6 @@
 import pytest
 
-from tests.inputs.folder import BY_ID, SCORED, notices, predicted, probability
+from tests.inputs.folder import BY_ID, SCORED, notices, predicted, probability, targets
 
 BY_CLASS = {"probability": "p_{class}"}
 
@@ -34,7 +34,7 @@ def test_a_night_of_positives_takes_the_other_class_from_the_predictions(folder)
 
 def test_a_binary_task_merges_spellings_and_says_so(folder):
     loaded = folder.load("y,p\nyes,YES\nYes,no\nyes,No\nno,no\n")
-    assert (loaded.sample.target.tolist(), predicted(loaded)) == ([1, 1, 1, 0], [1, 0, 0, 0])
+    assert (targets(loaded), predicted(loaded)) == ([1, 1, 1, 0], [1, 0, 0, 0])
     assert "'Yes' and 'yes'" in notices(loaded)["merged_spellings"]
 
 
@@ -53,7 +53,7 @@ def test_other_tasks_refuse_spellings_until_classes_decides(folder):
 def test_labels_are_normalised_text_in_natural_order(folder):
     loaded = folder.load("y,p\nc10,c10\nc9, c9\nNA,NA\ncafe\u0301,caf\u00e9\n-2,-2.0\n10,1e1\n", task="multiclass")
     assert loaded.sample.outline.classes == ("-2", "10", "c9", "c10", "café", "NA")
-    assert predicted(loaded) == loaded.sample.target.tolist() == [3, 2, 5, 4, 0, 1]
+    assert predicted(loaded) == targets(loaded) == [3, 2, 5, 4, 0, 1]
     assert not loaded.sample.outline.ordered
     assert folder.load("y,p\n1,1\n2,2\n", task="multiclass").sample.outline.ordered
 
@@ -152,7 +152,7 @@ def test_multilabel_columns(folder):
     truth = "id,b,a\n1,1,0\n2,TRUE,1.0\n"
     loaded = folder.load(truth, "id,a,b\n2,0.5,0.1\n1,0,1\n", model={"probability": "{class}"}, **keys)
     assert loaded.sample.outline.classes == ("a", "b")
-    assert (loaded.sample.target.tolist(), predicted(loaded)) == ([[0, 1], [1, 1]], [[0, 1], [1, 0]])
+    assert (targets(loaded), predicted(loaded)) == ([[0, 1], [1, 1]], [[0, 1], [1, 0]])
     assert "neither 0 nor 1" in folder.refusal(
         truth, "id,a,b\n2,0.5,0.1\n1,0,1\n", model={"predicted": "{class}"}, **keys
     )
@@ -166,12 +166,12 @@ def test_label_lists_where_a_row_of_blanks_is_a_row(folder):
     keys = {"task": "multilabel", "dataset": {"label_separator": "|"}}
     for files in (("y,p\na | b,B|junk|b\n,\nb,\n",), ('y\na | b\n""\nb\n', "p\nB|junk|b\n\n\n")):
         loaded = folder.load(*files, **keys)
-        assert (loaded.sample.target.tolist(), predicted(loaded)) == (
+        assert (targets(loaded), predicted(loaded)) == (
             [[1, 1], [0, 0], [0, 1]],
             [[0, 1], [0, 0], [0, 0]],
         )
         assert loaded.sample.predictions["m"].invalid.tolist() == [True, False, False]
-    assert folder.load("y,p\n\"['a', 'b']\",a\n", **keys).sample.target.tolist() == [[1, 1]]
+    assert targets(folder.load("y,p\n\"['a', 'b']\",a\n", **keys)) == [[1, 1]]
 
 
 @pytest.mark.parametrize("name", ["d.parquet", "d.jsonl"])
@@ -179,7 +179,7 @@ def test_real_lists_need_no_separator(folder, name):
     folder.write("d.parquet", {"y": [["a", "b"], None], "p": [[], ["b"]]})
     folder.write("d.jsonl", '{"y": ["a", "b"], "p": []}\n{"y": null, "p": ["b"]}\n')
     loaded = folder.load(task="multilabel", dataset={"path": name})
-    assert (loaded.sample.target.tolist(), predicted(loaded)) == ([[1, 1], [0, 0]], [[0, 0], [0, 1]])
+    assert (targets(loaded), predicted(loaded)) == ([[1, 1], [0, 0]], [[0, 0], [0, 1]])
 
 
 def test_clusters_noise_and_features(folder):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.inputs.folder import BY_ID, SCORED, predicted, probability
+from tests.inputs.folder import BY_ID, SCORED, predicted, probability, targets
 
 FRAME = pd.DataFrame({"id": ["a", "b", "c"], "y": [1, 0, 1], "s": [0.9, 0.25, 0.5]})
 TRUTH = "id,y\nc,1\na,1\nb,0\n"
@@ -97,7 +97,7 @@ def test_a_number_for_each_class_follows_classes(folder, printed):
 def test_label_lists_and_indicator_lists(folder):
     text = 'y,p\n"[\'a\', \'c\']","[1, 0, 0]"\n[],"[0, 1, 1]"\n'
     loaded = folder.load(text, task="multilabel", classes=list("abc"))
-    assert (loaded.sample.target.tolist(), predicted(loaded)) == ([[1, 0, 1], [0, 0, 0]], [[1, 0, 0], [0, 1, 1]])
+    assert (targets(loaded), predicted(loaded)) == ([[1, 0, 1], [0, 0, 0]], [[1, 0, 0], [0, 1, 1]])
 
 
 def test_each_parts_name_is_a_column(folder):

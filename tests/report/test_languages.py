@@ -50,7 +50,8 @@ def users_words(results):
     # A measure's name and column stand only in the spec.
     measures = re.search(r"(?ms)^measures:.*?(?=^\w|\Z)", results.provenance.spec)
     own = latin_words(measures[0] + measures[0].title()) if measures else set()
-    return latin_words(" ".join(_texts(records))) | own
+    headings = [label.capitalize() for label in results.look.labels.values()]
+    return latin_words(" ".join(_texts([records, headings]))) | own
 
 
 def _texts(value):

@@ -13,14 +13,15 @@ from evalreport.tallies.rows import Rows
 
 def identical(rows: Rows, metric: Metric, model: str, baseline: str) -> bool:
     """Whether the two predict the same, as far as the metric can see."""
-    need = metric.needs
+    # Read here: the functions below travel to a cluster's workers, and `rows` can't.
+    need, label_sets = metric.needs, rows.outline.label_sets
 
     def seen(predictions: Predictions) -> NDArray[Any]:
         if need == "nothing":
             return np.zeros(0)
         if need == "ranking":
             return np.unique(not_none(predictions.ranked), return_inverse=True)[1]
-        if need == "labels" and rows.outline.label_sets:
+        if need == "labels" and label_sets:
             return true_cells(not_none(predictions.predicted))
         return not_none(predictions.predicted if need == "labels" else getattr(predictions, need))
 
