@@ -197,7 +197,37 @@ def custom() -> None:
     save(pd.concat(parts), "custom/answers.csv")
 
 
+def tutorial() -> None:
+    """Simulated customers. The challenger never saw a new one, and on the last night two of its features are stuck."""
+    rng = np.random.default_rng(0)
+
+    def customers(first: int, rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+        features, months = rng.normal(size=(rows, 3)), rng.integers(1, 61, rows)
+        risk = -2.4 + features @ [1.1, 0.7, 0] + features[:, 2] * np.where(months < 10, -0.4, 1.1)
+        churned = (rng.random(rows) < 1 / (1 + np.exp(-risk))).astype(int)
+        known = {"churned": churned, "plan": rng.choice(["basic", "plus", "family"], rows), "months": months}
+        return pd.DataFrame(known, index=first + np.arange(rows)), features
+
+    past, features = customers(0, 8000)
+    current = logistic().fit(features[:, :2], past.churned)
+    challenger = logistic().fit(features[past.months >= 10], past.churned[past.months >= 10])
+
+    def scores(rows: pd.DataFrame, features: np.ndarray, stuck: bool = False) -> pd.DataFrame:
+        old = current.predict_proba(features[:, :2])[:, 1]
+        new = challenger.predict_proba(features * [not stuck, 1, not stuck])[:, 1]
+        return pd.DataFrame({"p_current": old, "p_challenger": new}, rows.index).round(4)
+
+    test, features = customers(10_000, 4000)
+    save(test, "tutorial/truth.csv")
+    for name, column in scores(test, features).items():
+        save(column.to_frame("probability"), f"tutorial/{name.removeprefix('p_')}.csv")
+    for night in range(1, 6):
+        batch, features = customers(10_000 * (night + 1), 900)
+        scored = batch[["churned"]].join(scores(batch, features, stuck=night == 5))
+        save(scored[batch.months >= 10], f"tutorial/nights/2026-03-0{night}.csv")
+
+
 if __name__ == "__main__":
     tasks = (binary, multiclass, multilabel, regression, clustering, ranking, custom)
-    for write in (whole_datasets, *tasks, nightly, credit, backtest):
+    for write in (whole_datasets, *tasks, nightly, credit, backtest, tutorial):
         write()
