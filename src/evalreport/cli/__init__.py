@@ -1,5 +1,7 @@
 """The `evalreport` command: every way that it can end, and the exit code of each."""
 
+import gc
+import os
 import sys
 from collections.abc import Sequence
 from typing import cast
@@ -8,9 +10,23 @@ from evalreport.cli import terminal
 from evalreport.cli.exits import FAILED, REFUSED
 from evalreport.errors import Failure, Refusal
 
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    given = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is not None:
+        return _exit_code(list(arguments))
+    # Run as a program, so these settings reach no caller's code.
+    # With NumPy's allocator, the memory that Arrow frees after reading serves the evaluation.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Libraries and layout make many objects that stay in use. Search them for garbage seldom, and not on the way out.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    code = _exit_code(sys.argv[1:])
+    gc.freeze()
+    return code
+
+
+def _exit_code(given: list[str]) -> int:
     try:
         return _dispatch(given)
     # Left to Python, an error would exit with 1, which here means that a gate failed.

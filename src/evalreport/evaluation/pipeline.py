@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import Any, Literal, TypeVar
 
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from evalreport import history
@@ -115,6 +116,8 @@ def _each_dataset(
             if not problems:
                 found.append(use(name, dataset))
             del dataset
+            # Else the allocator keeps what the arrays held, and drawing the report comes on top of it.
+            pa.default_memory_pool().release_unused()
         except Refusal as refusal:
             problems += refusal.problems
     if problems:

@@ -76,7 +76,9 @@ def _tabulate_part(sample: Sample, entries: Iterable[Entries], cells: int, units
 def _add_up(unit: Codes, cell: Codes | int, amount: Values | None, shape: tuple[int, int], rows: int) -> Table:
     size = shape[0] * shape[1]
     if shape[0] == 1 or size <= min(max(_CELLS_PER_ENTRY * rows, 65_536), _MOST_DENSE_CELLS):
-        return np.bincount(unit * shape[1] + cell, amount, size).astype(np.float64, copy=False).reshape(shape)
+        places = unit * shape[1]
+        places += cell
+        return np.bincount(places, amount, size).astype(np.float64, copy=False).reshape(shape)
     from scipy.sparse import csr_array
 
     amounts = np.ones(len(unit)) if amount is None else amount

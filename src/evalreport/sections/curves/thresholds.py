@@ -42,9 +42,9 @@ def file_thresholds(rows: Rows, model: str, thresholds: Values) -> list[tuple[fl
     edges, place = np.unique(thresholds, return_inverse=True)
 
     def highest_below(sample: Sample) -> Values:
-        score, found = next(scores.batches(sample)).score, np.full(len(edges) + 1, -np.inf)
-        np.maximum.at(found, np.searchsorted(edges, score, "right"), score)
-        return found
+        rising = np.append(-np.inf, next(scores.batches(sample)).score)
+        rising.sort()
+        return rising[np.searchsorted(rising, edges) - 1]
 
     below = rows.reduce(highest_below, lambda first, second: np.maximum(first, second))
     gaps = [(float(edges[at]), float(below[at])) for at in place]
