@@ -30,7 +30,7 @@ def row(declared: Declaration) -> str:
         names,
         declared.meaning,
         declared.formula,
-        BETTER[declared.better],
+        "nearer its nominal share" if declared.ideal is None else BETTER[declared.better],
         ", ".join(declared.tasks),
         declared.use,
     )

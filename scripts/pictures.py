@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -64,9 +65,11 @@ def main(work: Path) -> None:
     folder = shutil.copytree(ROOT / "example_configs/tutorial", work / "tutorial")
     for text, name in re.findall(r"(?ms)^```yaml\n(# (\S+)\n.*?)^```", (ROOT / "docs/tutorial.md").read_text()):
         (folder / name).write_text(text)
-    review, signed = (report(folder / f"{name}.yaml", work / name) for name in ("review", "signed"))
+    files = [folder / f"{name}.csv" for name in ("truth", "current", "challenger")]
+    subprocess.run([sys.executable, "-m", "evalreport", "init", *files], cwd=folder, check=True)
+    first, review, signed = (report(folder / f"{name}.yaml", work / name) for name in ("spec", "review", "signed"))
     *_, last = (report(folder / "nightly.yaml", work / "night", today=f"2026-03-0{day}") for day in range(2, 6))
-    save(excerpt(review, r"(\d )?Precision and recall", r"(\d )?ROC$"), "tutorial-curves")
+    save(excerpt(first, r"(\d )?Precision and recall", r"(\d )?ROC$"), "tutorial-curves")
     save(excerpt(review, DATE, "All metrics"), "tutorial-failed")
     save(excerpt(signed, DATE, r"1 ?/ ?\d|(1 )?Gates"), "tutorial-signed")
     save(excerpt(last, r"\d Trend|Trend$", r"Figure"), "tutorial-trend")

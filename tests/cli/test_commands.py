@@ -22,6 +22,10 @@ def test_metrics_lists_every_declaration(project):
     assert "roc_auc" not in project.cli("metrics", "--task", "regression").out
 
 
+def test_coverage_is_listed_as_best_at_its_nominal_share(project):
+    assert "From 0 to 1; nearer its nominal share is better" in project.cli("metrics", "--task", "regression").out
+
+
 def test_schema_is_json(project):
     assert json.loads(project.cli("schema").out)["required"] == ["task", "datasets", "models"]
 

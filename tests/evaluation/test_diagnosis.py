@@ -143,3 +143,19 @@ def test_slice_tables_keep_their_order_and_every_loss():
     numbers, names = slice_tables(Review(results).datasets[0], 16)
     assert [part.slice["n"] for part in numbers.shown] == [str(n) for n in range(18, 30)]
     assert names.shown[-1].slice == {"name": "lone"}
+
+
+@pytest.mark.parametrize(
+    ("model", "rival", "passed", "says"),
+    [
+        ("good", "poor", True, "is significantly better"),
+        ("good", "same", True, "is not significantly worse"),
+        ("poor", "good", False, "is significantly worse"),
+    ],
+)
+def test_no_harm_says_which_way_a_significant_difference_goes(model, rival, passed, says):
+    frame = scored(good=2, poor=0.2).assign(same=lambda f: f.good)
+    gates = [{"metric": "roc_auc", "model": model, "no_harm": rival}]
+    (gate,) = evaluated(frame, ["good", "poor", "same"], gates=gates).gates
+    assert gate.passed is passed
+    assert says in gate.detail

@@ -88,6 +88,7 @@ def test_a_function_gets_the_classes_names_and_their_columns_in_sorted_order():
         ("math.sqrt", "'own'.*raised TypeError"),
         ("numpy.add", "'own'.*is no number"),
         ("numpy.nothing", "can't be imported"),
+        ("absent_package.score", "must be installed"),
     ],
 )
 def test_a_function_that_fails_is_refused_by_name(function, says):

@@ -109,3 +109,9 @@ def test_refusals(change, says):
     judged, run = change(*random_pairs(0))
     with pytest.raises(evalreport.Refusal, match=says):
         ranked(judged, {"m": {"path": run, "score": "s"}}, slices="part")
+
+
+def test_a_warning_of_little_data_counts_queries():
+    judged, run = random_pairs(0)
+    results = ranked(judged, {"m": {"path": run, "score": "s"}})
+    assert f"only {len(by_trec_eval(judged, run))} queries" in warned(results)["few_rows"]

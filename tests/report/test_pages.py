@@ -8,7 +8,7 @@ from evalreport.report import render
 from evalreport.results import LeftOut
 from evalreport.sections import sections_of
 from tests.report.pages import report, sections, words
-from tests.report.scenarios import HOSTILE, SCENARIOS, scenario, with_look
+from tests.report.scenarios import HOSTILE, SCENARIOS, binary, binary_frame, scenario, with_look
 
 SAYS = {
     "bands": ["[-10, -2)"],
@@ -107,7 +107,7 @@ def test_methods_account_for_rows_buckets_and_the_grid():
     text = words(render(results.model_copy(update={"datasets": [data]})).html)
     assert "612 rows read, 600 evaluated. Dropped: rows that have a blank target (12)." in text
     assert "3 predictions of new" in text
-    assert "600 rows, paired by position" in text
+    assert "600 rows out of 612, paired by position" in text
     assert "dealt into buckets" in text
     assert "ROC AUC is within 4.2e-06 of its exact value" in text
     assert results.provenance.inputs[0].sha256 in text
@@ -135,3 +135,10 @@ def test_a_model_that_missed_the_last_run_has_no_change_since_it():
     page = render(with_look(results.model_copy(update={"trends": trends}), sections=[])).html
     assert "The last run was on 2024-03-10" in page
     assert page.count('<td class="num">n/a</td>') == 1
+
+
+def test_page_one_says_when_only_some_of_the_rows_were_evaluated():
+    frame = binary_frame()
+    results = with_look(binary(frame, dataset={"where": {"id": {"max": 249}}}), sections=[])
+    assert f"250 rows out of {len(frame)}" in words(render(results).html)
+    assert "rows out of" not in words(report("binary").html)

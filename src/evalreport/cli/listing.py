@@ -31,7 +31,8 @@ def _entry(declared: Declaration, tasks: list[str]) -> Iterator[str]:
     yield f"{', '.join((name, *declared.aliases))}: {declared.label.replace('{number}', symbol)}"
     yield _wrapped(declared.meaning)
     yield _wrapped(declared.formula)
-    yield _wrapped(f"From {span}; {DIRECTIONS[declared.better]}. For {', '.join(declared.tasks)}.")
+    ideal = "its nominal share" if declared.ideal is None else f"{declared.ideal:g}"
+    yield _wrapped(f"From {span}; {DIRECTIONS[declared.better].given(ideal=ideal)}. For {', '.join(declared.tasks)}.")
     if averages := dict.fromkeys(
         f"_{average}" for task in tasks for average in averages_of(declared, TASKS[task].metrics)
     ):

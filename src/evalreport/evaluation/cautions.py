@@ -20,21 +20,29 @@ _NARROW = phrase("{few} With so few, intervals run narrow and verdicts are less 
 
 
 def cautions(
-    summary: DatasetSummary, rows: Rows, records: Sequence[Record], comparisons: Sequence[Comparison], adjusted: bool
+    summary: DatasetSummary,
+    rows: Rows,
+    records: Sequence[Record],
+    comparisons: Sequence[Comparison],
+    adjusted: bool,
+    of_queries: bool,
 ) -> Iterator[Notice]:
-    """`adjusted` says whether every reported metric has an adjusted interval."""
+    """With `adjusted`, every reported metric has an adjusted interval. With `of_queries`, each row is a query."""
     found = list(_one_class(summary))
     if summary.resampled:
         found += [(code, _NARROW.given(few=few)) for code, few in _uneven(summary, rows)]
         if adjusted:
             sentence = phrase("{few} With so few, a verdict is less sure than its p-value says.")
             sentence = sentence if comparisons else phrase("{few} With so few, the intervals are rough.")
-            small = [*_few_in_class(summary, FEW_IF_ADJUSTED), *_thin_slices(summary, comparisons, FEW_IF_ADJUSTED)]
+            small = [
+                *_few_in_class(summary, FEW_IF_ADJUSTED),
+                *_thin_slices(summary, comparisons, FEW_IF_ADJUSTED, of_queries),
+            ]
         else:
             sentence = _NARROW
             small = [
-                *(list(_few_in_class(summary, FEW_IN_CLASS)) or _few_rows(summary)),
-                *_thin_slices(summary, comparisons, FEW_IN_SLICE),
+                *(list(_few_in_class(summary, FEW_IN_CLASS)) or _few_rows(summary, of_queries)),
+                *_thin_slices(summary, comparisons, FEW_IN_SLICE, of_queries),
             ]
             found += _near_perfect(summary, records)
         found += [(code, sentence.given(few=few)) for code, few in small]
@@ -63,9 +71,11 @@ def _few_in_class(summary: DatasetSummary, least: int) -> Iterator[tuple[str, Me
         yield "few_in_class", (others if len(rare) > 1 else phrase("{few}.")).given(few=few, least=least)
 
 
-def _few_rows(summary: DatasetSummary) -> Iterator[tuple[str, Message]]:
-    if (evaluated := summary.rows.evaluated) < FEW_ROWS:
-        yield "few_rows", plural(evaluated, "The figures rest on only {n} row.", "The figures rest on only {n} rows.")
+def _few_rows(summary: DatasetSummary, of_queries: bool) -> Iterator[tuple[str, Message]]:
+    if (count := summary.rows.evaluated) < FEW_ROWS:
+        rows = plural(count, "The figures rest on only {n} row.", "The figures rest on only {n} rows.")
+        queries = plural(count, "The figures rest on only {n} query.", "The figures rest on only {n} queries.")
+        yield "few_rows", queries if of_queries else rows
 
 
 def _uneven(summary: DatasetSummary, rows: Rows) -> Iterator[tuple[str, Message]]:
@@ -86,14 +96,16 @@ def _uneven(summary: DatasetSummary, rows: Rows) -> Iterator[tuple[str, Message]
 
 
 def _thin_slices(
-    summary: DatasetSummary, comparisons: Sequence[Comparison], least: int
+    summary: DatasetSummary, comparisons: Sequence[Comparison], least: int, of_queries: bool
 ) -> Iterator[tuple[str, Message]]:
     decided = {slice_name(c.slice) for c in comparisons if c.slice and c.verdict != "inconclusive"}
     if thin := [
         slice_name(size.slice) for size in summary.slices if _fewest(size) < least and slice_name(size.slice) in decided
     ]:
         few = phrase("Verdicts in the slice {slices} rest on under {n} rows.")
-        if summary.positive is not None:
+        if of_queries:
+            few = phrase("Verdicts in the slice {slices} rest on under {n} queries.")
+        elif summary.positive is not None:
             few = phrase("Verdicts in the slice {slices} rest on under {n} rows of one class.")
         yield "thin_slices", few.given(slices=series(thin, 1), n=least)
 

@@ -135,7 +135,7 @@ def evaluate_dataset(
         *block_cautions(spec, summary, rows),
         *(sanity_checks(spec, name, rows, [*metrics, *gated_metrics(spec, name)]) if summary.rows.evaluated else ()),
         *(
-            cautions(summary, rows, found, comparisons, job.has_adjusted_intervals)
+            cautions(summary, rows, found, comparisons, job.has_adjusted_intervals, bool(spec.datasets[name].query))
             if summary.role == "test" and summary.rows.evaluated
             else ()
         ),

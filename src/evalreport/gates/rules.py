@@ -88,13 +88,12 @@ def against_rival(
 
 
 def against_harm(metric: Metric, rival: str, difference: float, p_adjusted: float, confidence: float) -> Judgement:
-    passed = outcome(metric, difference, p_adjusted, confidence) != "worse"
-    sentence = (
-        phrase("The {metric} is not significantly worse than that of {rival} ({gap}, adjusted p = {p}).")
-        if passed
-        else phrase("The {metric} is significantly worse than that of {rival} ({gap}, adjusted p = {p}).")
-    )
-    return passed, sentence.given(
+    verdict = outcome(metric, difference, p_adjusted, confidence)
+    sentence = {
+        "better": phrase("The {metric} is significantly better than that of {rival} ({gap}, adjusted p = {p})."),
+        "worse": phrase("The {metric} is significantly worse than that of {rival} ({gap}, adjusted p = {p})."),
+    }.get(verdict, phrase("The {metric} is not significantly worse than that of {rival} ({gap}, adjusted p = {p})."))
+    return verdict != "worse", sentence.given(
         metric=metric.label, rival=rival, gap=_plain(difference, sign="+"), p=f"{p_adjusted:.2g}"
     )
 

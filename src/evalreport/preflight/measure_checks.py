@@ -48,5 +48,6 @@ def with_functions(spec: Spec, allow_code: bool) -> Spec:
                 functions[name] = load_name(path, str(spec.origin.folder.resolve()))
             except Exception as error:
                 message = f"{path}, the function of the measure {name!r}, can't be imported: {error!r}."
-                raise Refusal(spec.origin.problem(at, message, "Name it as module.function.")) from error
+                remedy = "Name it as module.function. The module must be installed, or lie beside the spec."
+                raise Refusal(spec.origin.problem(at, message, remedy)) from error
     return spec.model_copy(update={"origin": replace(spec.origin, functions=functions)})
