@@ -308,6 +308,8 @@ class RowAccount(Record):
     paired_by: Literal["id", "position", "same_file"]
     # Those of the dropped rows whose target is blank.
     blank_targets: int = 0
+    # Rows inside `where` that have a target, whether or not they were evaluated.
+    labelled: int = 0
 
     @property
     def unlabelled(self) -> int:

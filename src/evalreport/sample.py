@@ -174,7 +174,7 @@ class Sample:
     costs: Mapping[str, Values] = field(default_factory=dict)
     # Where single rows are shown or searched: each entry's line in LoadedDataset.cells.
     lines: Codes | None = None
-    # By model, if a metric can use them: its predictions for rows that have no target yet. `take` leaves them out.
+    # By model, if a metric can use them: its predictions for rows that were dropped. `take` leaves them out.
     unlabelled: Mapping[str, "Sample"] = field(default_factory=dict)
 
     def __len__(self) -> int:

@@ -144,3 +144,71 @@ def test_a_printed_cut_off_gives_the_rows_beside_it():
     (table,) = evaluated(VAL, ["m"], metrics=["ks"]).deciles
     for cut, tp, fp in zip(table.stops.printed_thresholds, table.stops.tp, table.stops.fp, strict=True):
         assert ((VAL.m >= cut).sum(), VAL.y[VAL.m >= cut].sum()) == (tp + fp, tp)
+
+
+def test_a_period_of_the_reference_is_compared_with_all_of_it():
+    frame = scored(900, m=1).assign(day=lambda f: np.where(f.id < 700, "2024-01-15", "2024-02-15"))
+    frame["m"] = frame.m.mask(frame.id >= 700, frame.m**6)
+    gates, slices = [{"metric": "psi", "max": 0.25, "slices": True}], [{"column": "day", "every": "month"}]
+    results = evaluated(frame, ["m"], reference="d", metrics=["psi"], slices=slices, gates=gates)
+    gate = pick(results.gates, slice={"day": "2024-02"})
+    assert (gate.value, gate.passed) == (
+        pytest.approx(psi(frame.m[700:], np.ones(200, int), frame.m, np.ones(900, int))),
+        False,
+    )
+
+
+def test_psi_finds_the_references_slice_under_another_spelling():
+    results = with_roles(test=TEST.assign(g=TEST.g.map("{}.0".format)), reference="val", metrics=["psi"], slices=["g"])
+    values = [record.value for record in results.metrics if record.dataset == "test" and record.slice]
+    assert values == pytest.approx(
+        [psi(TEST.m[g::2], np.ones(150, int), VAL.m[g::2], np.ones(150, int)) for g in (0, 1)]
+    )
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+@pytest.mark.parametrize("late", [False, True])
+def test_psi_and_labelled_share_ignore_another_models_blanks(order, late):
+    test = TEST.assign(a=TEST.m, b=TEST.m.mask(TEST.m > 0.6), y=TEST.y.mask(late & (TEST.id % 4 == 0)))
+    datasets = {
+        "val": {"path": VAL.assign(a=VAL.m, b=VAL.m), "target": "y", "role": "train", "weight": "w"},
+        "test": {"path": test, "target": "y", "weight": "w"},
+    }
+    results = evalreport.evaluate(
+        {
+            "task": "binary",
+            "datasets": datasets,
+            "models": {name: {"probability": name} for name in order},
+            "missing": "drop" if late else {"predictions": "drop"},
+            "metrics": ["psi"],
+            "slices": ["g"],
+            "gates": [{"metric": "labelled_share", "model": "a", "min": 0.7}],
+        }
+    )
+    for model in order:
+        for slice_, step in ((None, 1), ({"g": "0"}, 2)):
+            own, theirs = test[::step].dropna(subset=model), VAL[::step]
+            record = pick(results.metrics, dataset="test", model=model, slice=slice_)
+            assert (record.value, record.n) == (pytest.approx(psi(own[model], own.w, theirs.m, theirs.w)), len(own))
+    assert pick(results.gates).value == (0.75 if late else 1)
+
+
+def test_labelled_share_counts_rows_that_a_rolling_scheme_never_tests():
+    frame = TEST.assign(y=TEST.y.mask(TEST.id >= 270))
+    keys = {"missing": {"targets": "drop"}, "gates": [{"metric": "labelled_share", "min": 0.9}]}
+    results = evaluated(frame, ["m"], dataset={"time": "id"}, validation={"scheme": "rolling", "folds": 2}, **keys)
+    assert pick(results.gates).value == 0.9
+
+
+def test_a_gate_on_the_selection_rate_holds_in_a_slice_with_no_target_yet():
+    frame = TEST.assign(y=TEST.y.mask(TEST.g == 1), m=TEST.m.mask(TEST.g == 1, 0.9))
+    gates = [{"metric": "selection_rate", "max": 0.8, "slices": True}]
+    results = evaluated(frame, ["m"], slices=["g"], missing={"targets": "drop"}, gates=gates)
+    gate = pick(results.gates, slice={"g": "1"})
+    assert (gate.value, gate.passed) == (1, False)
+
+
+def test_an_invalid_label_is_no_selection():
+    frame = pd.DataFrame({"y": [0, 0, 0, 1, 1], "p": ["1", "dunno", "0", "dunno", "1"]})
+    results = evaluated(frame, {"m": {"predicted": "p"}}, invalid="wrong", metrics=["selection_rate"])
+    assert pick(results.metrics, metric="selection_rate").value == 2 / 5

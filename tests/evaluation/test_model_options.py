@@ -43,3 +43,20 @@ def test_averages_over_some_classes(average):
     expected = sk.f1_score(frame.y, frame.p, labels=["a", "b"], average=average)
     assert pick(results.metrics, metric=metrics[0]).value == pytest.approx(expected)
     assert pick(results.metrics, metric="accuracy").value == pytest.approx((frame.y == frame.p).mean())
+
+
+@pytest.mark.parametrize(
+    ("cells", "pattern"),
+    [
+        (["t_a;t_c", "t_b", "", "t_a; t_b"], r"t_(\w)"),
+        (["a (0.9);c (0.6)", "b (0.8)", "", "a (0.7);b (0.7)"], r"(\w+) \("),
+        (["Hm; well. Tags: a;c", "Tags: b", "Tags: ", "Tags: a; b"], "Tags:(.*)"),
+        (['["t_a", "t_c"]', '["t_b"]', "[]", '["t_a", "t_b"]'], r"t_(\w)"),
+    ],
+)
+def test_extract_keeps_every_label_of_a_list(cells, pattern):
+    frame = pd.DataFrame({"y": ["a;c", "b", "c", "a"], "p": cells})
+    model = {"m": {"predicted": "p", "extract": pattern}}
+    results = evaluated(frame, model, "multilabel", {"label_separator": ";"}, metrics=["f1_micro"])
+    # Four labels are right, one is missed and one is false.
+    assert pick(results.metrics, metric="f1_micro").value == pytest.approx(0.8)

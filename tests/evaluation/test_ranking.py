@@ -115,3 +115,14 @@ def test_a_warning_of_little_data_counts_queries():
     judged, run = random_pairs(0)
     results = ranked(judged, {"m": {"path": run, "score": "s"}})
     assert f"only {len(by_trec_eval(judged, run))} queries" in warned(results)["few_rows"]
+
+
+def test_a_column_measure_is_a_mean_over_queries():
+    judged, run = random_pairs(0)
+    judged, run = judged[judged.q != "q1"], run.assign(ms=run.q.str[1:].astype(int))
+    keys = {"measures": {"latency": {"column": "ms", "better": "lower"}}, "metrics": ["mrr", "latency"]}
+    results, expected = ranked(judged, {"m": {"path": run, "score": "s"}}, **keys), by_trec_eval(judged, run)
+    assert pick(results.metrics, metric="mrr").value == pytest.approx(expected.recip_rank.mean())
+    assert pick(results.metrics, metric="latency").value == pytest.approx(np.mean([int(q[1:]) for q in expected.index]))
+    with pytest.raises(evalreport.Refusal, match="differs between the items of one query"):
+        ranked(judged, {"m": {"path": run.assign(ms=run.s), "score": "s"}}, **keys)

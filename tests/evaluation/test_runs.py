@@ -60,3 +60,25 @@ def test_a_row_that_one_run_lacks_is_missing():
 
 def test_a_single_run_is_told():
     assert "single_run" in warned(of_runs({"a": seeds(1)}))
+
+
+def test_runs_that_favour_different_groups_do_not_cancel():
+    shares = [(0.1, 0.6), (0.6, 0.1), (0.1, 0.6), (0.6, 0.1), (0.04, 0.7)]
+    runs = [
+        TRUTH.assign(seed=seed, p=1 * (TRUTH.id < 300 * np.choose(TRUTH.g, pair))) for seed, pair in enumerate(shares)
+    ]
+    model = {"path": pd.concat(runs)[["id", "seed", "p"]], "predicted": "p", "runs": "seed"}
+    results = evaluated(TRUTH, {"m": model}, dataset={"id": "id"}, fairness=["g"])
+    selected = [run.groupby("g").p.mean() for run in runs]
+    odds = [run.groupby(["y", "g"]).p.mean().unstack().diff(axis=1)[1].abs().max() for run in runs]
+    ratio = pick(results.gaps, metric="selection_ratio")
+    assert ratio.value == pytest.approx(np.mean([rates.min() / rates.max() for rates in selected]))
+    assert ratio.low < ratio.value < ratio.high < 0.5
+    assert pick(results.gaps, metric="equalized_odds_gap").value == pytest.approx(np.mean(odds))
+    assert warned(results)["gap_between_groups"].startswith("m (run 4) ")
+
+
+def test_a_warning_that_rests_on_one_run_names_it():
+    runs = pd.concat([TRUTH.assign(seed=seed, p=p)[["id", "seed", "p"]] for seed, p in (("a", 0.6), ("b", 0.05))])
+    results = evaluated(TRUTH, {"m": {"path": runs, "probability": "p", "runs": "seed"}}, dataset={"id": "id"})
+    assert "m (run a) expect 180 positives" in warned(results)["miscalibrated"]

@@ -70,4 +70,5 @@ def _accounts(first: RowAccount, second: RowAccount) -> RowAccount:
         unmatched=dict(Counter(first.unmatched) + Counter(second.unmatched)),
         paired_by=first.paired_by,
         blank_targets=first.blank_targets + second.blank_targets,
+        labelled=first.labelled + second.labelled,
     )

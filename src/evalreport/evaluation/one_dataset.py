@@ -90,7 +90,7 @@ class _Job:
             return assess_fixed(rows, self.design, [quantity], models)
 
         account = self.loaded.account
-        labelled = account.evaluated / (account.evaluated + account.unlabelled)
+        labelled = account.labelled / (account.labelled + account.unlabelled)
         counts = {"rows": reported.rows, "dropped_rows": account.dropped, "labelled_share": labelled}
         return check_gates(self.spec, Scope(self.name, size, rows, counts, assess, gaps), self.past)
 
@@ -223,7 +223,7 @@ def _invalid_rates(job: _Job) -> Iterator[Record]:
 def _in_slice(job: _Job, slicing: int, value: int, size: SliceSize) -> list[Record]:
     rows, place = in_slice(job.loaded.rows, slicing, value), replace(job.place, slice=size.slice)
     if job.reference:
-        rows = job.reference.attached(job.name, rows, None if size.kind == "periods" else size.slice)
+        rows = job.reference.attached(job.name, rows, size)
     if rows.outline.blocked:
         # A period lies within one or two of the dataset's blocks, so each slice has blocks of its own.
         rows = in_blocks(job.spec, job.name, rows)

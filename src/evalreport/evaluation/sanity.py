@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from evalreport.inference.runs import run_name
 from evalreport.inputs.findings import listed
 from evalreport.messages import Message, phrase
 from evalreport.metrics.agreement import accuracy
@@ -33,7 +34,7 @@ def sanity_checks(spec: Spec, dataset: str, rows: Rows, metrics: Sequence[Metric
         for code, message in _about_model(rows, model, gives(spec, model), metrics):
             yield Notice(
                 code=code,
-                message=message.given(model=model),
+                message=message.given(model=run_name(rows.outline, model)),
                 dataset=dataset,
                 model=model,
                 urgent=code == "below_chance",

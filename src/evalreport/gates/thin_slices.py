@@ -15,7 +15,8 @@ from evalreport.tallies.rows import Rows, once_each
 
 
 def too_small(gate: Gate, metric: Metric, model: str, size: SliceSize, rows: Rows) -> Message | None:
-    count = rows.reduce(lambda sample: len(with_unlabelled(model, sample))) if metric.needs == "values" else size.rows
+    takes_all = metric.declared.takes_unlabelled(size.rows)
+    count = rows.reduce(lambda sample: len(with_unlabelled(model, sample))) if takes_all else size.rows
     if count < max(gate.min_rows, 1):
         return phrase("the slice has {n} of the {least} rows required", n=count, least=max(gate.min_rows, 1))
     rests_on = metric.declared.rests_on

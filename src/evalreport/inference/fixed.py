@@ -113,7 +113,7 @@ def assess_fixed(
     for model in models or rows.outline.models:
         lacks = {metric: design.lacking(metric, model) for metric in {quantity.metric for quantity in quantities}}
         usable = [quantity for quantity in quantities if not lacks[quantity.metric]]
-        wider = [q for q in usable if q.metric.declared.unlabelled in ("always", "if_alone" if not count else "")]
+        wider = [q for q in usable if q.metric.declared.takes_unlabelled(count)]
         possible = measure_runs(rows, model, [q for q in usable if count and q not in wider], design.resamples)
         possible |= _with_unlabelled(rows, model, wider, design.resamples) if wider else {}
         found[model] = {q: possible.get(q) or Measured(None, lacks[q.metric] or NO_ROWS) for q in quantities}

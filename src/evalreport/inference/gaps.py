@@ -7,7 +7,9 @@ pairs, each at a level that Bonferroni's rule has tightened. Pairs are set again
 import math
 from collections.abc import Sequence
 from itertools import permutations
+from statistics import fmean, stdev
 
+from evalreport.intervals.distributions import critical
 from evalreport.intervals.evidence import Estimate
 
 # A group's rate with its usual interval, and with the tightened one.
@@ -53,3 +55,20 @@ def _below(rate: Estimate) -> float:
 
 def _above(rate: Estimate) -> float:
     return (rate.high or 0.0) - _value(rate)
+
+
+def mean_gap(runs: Sequence[Estimate], confidence: float) -> Estimate:
+    """The mean of the runs' own gaps, since runs that favour different groups would cancel in the mean rates.
+
+    The interval joins the runs' mean reach on these rows with Student's interval between the runs.
+    """
+    if undefined := [run for run in runs if run.value is None]:
+        return undefined[0]
+    if len(runs) == 1:
+        return runs[0]
+    values, note = list(map(_value, runs)), next((run.note for run in runs if run.note), None)
+    if any(run.low is None for run in runs):
+        return Estimate(fmean(values), note=note)
+    between = critical(confidence, len(runs) - 1) * stdev(values) / math.sqrt(len(runs))
+    below, above = (math.hypot(fmean(map(reach, runs)), between) for reach in (_below, _above))
+    return Estimate(fmean(values), max(fmean(values) - below, 0.0), min(fmean(values) + above, 1.0), note=note)

@@ -12,7 +12,7 @@ from evalreport.inference.resampling import Resamples
 from evalreport.intervals.deviations import Terms
 from evalreport.intervals.evidence import Measured, Runs
 from evalreport.messages import phrase
-from evalreport.sample import Sample
+from evalreport.sample import Outline, Sample
 from evalreport.tallies.rows import Rows
 
 
@@ -22,12 +22,24 @@ def measure_runs(
     names = rows.outline.runs_of(model)
     if len(names) < 2 or not quantities:
         return measure(rows, model, quantities, resamples)
-    each = [measure(rows.map(partial(_one_run, model, run)), model, quantities, resamples) for run in range(len(names))]
+    each = [measure(in_run(rows, model, run), model, quantities, resamples) for run in range(len(names))]
     return {quantity: _mean([found[quantity] for found in each], names) for quantity in quantities}
 
 
+def in_run(rows: Rows, model: str, run: int) -> Rows:
+    """With that run of the model as the only predictions."""
+    return rows.map(partial(_one_run, model, run))
+
+
 def _one_run(model: str, run: int, sample: Sample) -> Sample:
-    return replace(sample, predictions={model: sample.predictions[model].runs[run]})
+    own = replace(sample.predictions[model].runs[run], later_runs=())
+    return replace(sample, predictions={model: own}, outline=replace(sample.outline, runs=()))
+
+
+def run_name(outline: Outline, model: str, run: int = 0) -> str:
+    """For a sentence that is true of one run alone."""
+    names = outline.runs_of(model)
+    return phrase("{model} (run {run})", model=model, run=names[run]) if len(names) > 1 else model
 
 
 def _mean(runs: Sequence[Measured], names: Sequence[str]) -> Measured:

@@ -71,11 +71,8 @@ def judgements_of(lines: ItemLines, per_query: Sequence[str], findings: Findings
     findings.refuse_rows(
         lines.table, differs, lambda at: f"{lines.pair_name(at)} has two different grades.", "Keep one."
     )
-    openers = first_places(lines.query, len(lines.queries))[lines.query]
     for name in per_query:
-        codes = read_labels(lines.table, name).codes
-        remedy = "Slices, weights and groups are of whole queries."
-        findings.refuse_rows(lines.table, codes != codes[openers], partial(_differs, name), remedy)
+        refuse_varying(lines, name, "Slices, weights and groups are of whole queries.", findings)
     relevant = lines.numbers[first] > 0
     query, grades = lines.query[first[relevant]], lines.numbers[first[relevant]]
     order = np.lexsort((-grades, query))
@@ -83,8 +80,11 @@ def judgements_of(lines: ItemLines, per_query: Sequence[str], findings: Findings
     return Judgements(lines, pairs[relevant], grades, best)
 
 
-def _differs(column: str, line: int) -> str:
-    return f"Column {quoted(column)} differs between the items of one query."
+def refuse_varying(lines: ItemLines, column: str, remedy: str, findings: Findings) -> None:
+    """The column must hold one value for each query."""
+    codes, openers = read_labels(lines.table, column).codes, first_places(lines.query, len(lines.queries))
+    message = f"Column {quoted(column)} differs between the items of one query."
+    findings.refuse_rows(lines.table, codes != codes[openers[lines.query]], lambda _: message, remedy)
 
 
 def hits_of(scored: ItemLines, judged: Judgements, findings: Findings) -> tuple[Hits, Codes]:

@@ -147,7 +147,7 @@ def with_predicted_labels(spec: Spec, name: str, found: Survey, dataset: Table, 
         if isinstance(columns.predicted, str):
             table = tables(model)
             table = dataset if table is None else own_lines(table, columns, Findings(name, partial=True, quiet=True))
-            table = with_own_labels(table, columns, spec.datasets[name], ())
+            table = with_own_labels(spec, table, columns, spec.datasets[name], ())
             predicted.update(read_labels(table, columns.predicted).counts())
     del predicted[""]
     return replace(found, predicted=predicted)

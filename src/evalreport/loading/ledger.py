@@ -15,20 +15,22 @@ class Ledger:
         self.kept: Mask = np.ones(len(selection), bool)
         # Left out only for want of a target.
         self.unlabelled: Mask = ~self.kept
-        self._usable = len(selection)
+        # Left out because anything is missing, and not by design.
+        self.dropped: Mask = ~self.kept
         self._left_out = list(selection.left_out)
 
     def leave_out(self, rows: Codes | Mask, reason: Message, dropped: bool) -> None:
         before = int(self.kept.sum())
+        if dropped:
+            self.dropped[rows] |= self.kept[rows]
         self.kept[rows] = False
         count = before - int(self.kept.sum())
-        self._usable -= count if dropped else 0
         self._left_out.append(LeftOut(reason=reason, rows=count, dropped=dropped))
 
     @property
     def population(self) -> int:
         """The rows that nothing is missing from, whether tested or not."""
-        return self._usable
+        return len(self.kept) - int(self.dropped.sum())
 
     @property
     def left_out(self) -> list[LeftOut]:

@@ -24,6 +24,7 @@ from evalreport.messages import phrase
 from evalreport.results import LeftOut
 from evalreport.sample import Codes, Mask
 from evalreport.spec.model import Dataset, Spec
+from evalreport.tasks import task_of
 
 REPEAT_REMEDY = "Keep one row for each id, or list in `id` all the columns that tell rows apart."
 SPLIT_REMEDY = (
@@ -62,7 +63,7 @@ class Selection:
 
 def select(spec: Spec, name: str, table: Table, findings: Findings) -> Selection:
     dataset = spec.datasets[name]
-    table = relabelled(table, dataset.target_columns, dataset, dataset.label_separator)
+    table = relabelled(table, dataset.target_columns, dataset, dataset.label_separator, task_of(spec).label_sets)
     ids, inside = read_ids(table, dataset.id, findings), kept_by_where(table, dataset.where, findings)
     nameless, chosen = inside & ids.blank, inside & ~ids.blank
     if spec.missing.targets == "refuse":

@@ -104,6 +104,9 @@ class Declaration:
     def __call__(self, formula: Callable[..., ArrayLike]) -> "Declaration":
         return replace(self, compute=formula)
 
+    def takes_unlabelled(self, labelled_rows: int) -> bool:
+        return self.unlabelled == "always" or (self.unlabelled == "if_alone" and not labelled_rows)
+
     @property
     def no_interval(self) -> Message | None:
         return self.interval.reason if isinstance(self.interval, NoInterval) else None

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from evalreport.formatting import format_count
+from evalreport.inference.runs import run_name
 from evalreport.intervals.adjusted import score_interval
 from evalreport.intervals.distributions import critical, two_sided_p
 from evalreport.messages import phrase
@@ -73,7 +74,8 @@ def calibration_of(subject: Subject, model: str) -> Iterator[Record]:
     )
     yield found
     if outline.has_positive and subject.is_tested:
-        yield from _miss(found, (1 - subject.spec.validation.confidence) / len(subject.models_with("probability")))
+        alpha = (1 - subject.spec.validation.confidence) / len(subject.models_with("probability"))
+        yield from _miss(found, run_name(outline, model), alpha)
 
 
 def _sums(model: str, bin_of: Codes, sample: Sample) -> Iterator[Entries]:
@@ -88,7 +90,7 @@ def _sums(model: str, bin_of: Codes, sample: Sample) -> Iterator[Entries]:
         yield Entries(bins + at * (int(bin_of[-1]) + 1), amount, owners)
 
 
-def _miss(bins: CalibrationBins, alpha: float) -> Iterator[Notice]:
+def _miss(bins: CalibrationBins, name: str, alpha: float) -> Iterator[Notice]:
     expected, observed = sum(bins.expected), sum(bins.observed)
     is_large = abs(observed - expected) > _LEAST_MISS * min(expected, sum(bins.rows) - expected)
     if bins.p_value is not None and bins.p_value < alpha and is_large:
@@ -102,7 +104,7 @@ def _miss(bins: CalibrationBins, alpha: float) -> Iterator[Notice]:
         }
         yield Notice(
             code="miscalibrated",
-            message=message.given(model=bins.model, **counts),
+            message=message.given(model=name, **counts),
             dataset=bins.dataset,
             model=bins.model,
         )

@@ -1,7 +1,7 @@
 """Groups side by side: how often each is flagged, and the errors made on it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -11,7 +11,8 @@ from evalreport.drawing.styles import Style
 from evalreport.formatting import format_share, slice_conditions
 from evalreport.inference.estimates import Quantity
 from evalreport.inference.fixed import FixedAssessment, assess_fixed
-from evalreport.inference.gaps import Rate, lowest_ratio, widest_range
+from evalreport.inference.gaps import Rate, lowest_ratio, mean_gap, widest_range
+from evalreport.inference.runs import in_run, run_name
 from evalreport.intervals.evidence import Estimate
 from evalreport.messages import phrase, series, slice_name
 from evalreport.metrics import Metric
@@ -24,6 +25,8 @@ from evalreport.tallies.rows import in_slice
 
 FEWEST_ROWS = 30
 _RATES = {each.name: Quantity(Metric(each, task="binary")) for each in (selection_rate, recall, fpr, precision)}
+# By the group's code in its slicing.
+Groups = Mapping[int, FixedAssessment]
 
 
 class GroupRate(Record):
@@ -35,6 +38,16 @@ class GroupRate(Record):
     value: float | None
     low: float | None
     high: float | None
+
+
+@dataclass(frozen=True)
+class _Gaps:
+    """Of one run of a model."""
+
+    ratio: Estimate
+    odds: Estimate
+    # By the rate's name, then the group's code.
+    rates: Mapping[str, Mapping[int, Rate]]
 
 
 def _compute(subject: Subject) -> Iterator[Record]:
@@ -55,6 +68,30 @@ def _of_model(subject: Subject, model: str, slicing: Slicing, groups: Sequence[F
                 dataset=subject.dataset, model=model, slice=slicing.slice(code), rows=group.rows, metric=name, **figures
             )
     large = {code: group for code, group in enumerate(groups) if group.rows >= FEWEST_ROWS}
+    runs = [_gaps(subject, model, slicing, own) for own in _each_run(subject, model, large)]
+    ratio = mean_gap([run.ratio for run in runs], subject.design.confidence)
+    odds = mean_gap([run.odds for run in runs], subject.design.confidence)
+    for name, estimate in (("selection_ratio", ratio), ("equalized_odds_gap", odds)):
+        figures = {"value": estimate.value, "low": estimate.low, "high": estimate.high}
+        yield Gap(
+            dataset=subject.dataset, model=model, by=list(slicing.columns), metric=name, note=estimate.note, **figures
+        )
+    if subject.is_tested and (odds.low or (ratio.high or 1) < 1):
+        widths = [run.odds.value or 0 if odds.low else 1 - (run.ratio.value or 0) for run in runs]
+        worst = widths.index(max(widths))
+        kinds = {name: runs[worst].rates[name] for name in (("recall", "fpr") if odds.low else ("selection_rate",))}
+        yield _notice(subject, model, worst, slicing, kinds)
+
+
+def _each_run(subject: Subject, model: str, groups: Groups) -> list[Groups]:
+    def of_run(group: FixedAssessment, run: int) -> FixedAssessment:
+        return assess_fixed(in_run(group.source, model, run), subject.design, list(_RATES.values()), [model])
+
+    runs = range(len(subject.rows.outline.runs_of(model)))
+    return [{code: of_run(group, run) for code, group in groups.items()} for run in runs] or [groups]
+
+
+def _gaps(subject: Subject, model: str, slicing: Slicing, large: Groups) -> _Gaps:
     selected, found, alarmed = (_rates(subject, model, name, large) for name in ("selection_rate", "recall", "fpr"))
     too_few = Estimate(None, note=phrase("under two groups have {n} rows and a value", n=FEWEST_ROWS))
     ratio = too_few if len(selected) < 2 else Estimate(None, note=phrase("no row was predicted positive"))
@@ -65,18 +102,10 @@ def _of_model(subject: Subject, model: str, slicing: Slicing, groups: Sequence[F
         lacking = [slice_name(slicing.slice(code)) for code in large if code not in found or code not in alarmed]
         note = phrase("leaves out one rate of {groups}, for want of rows of a class", groups=series(lacking, 3))
         gap = replace(widest_range([list(found.values()), list(alarmed.values())]), note=note if lacking else None)
-    for name, estimate in (("selection_ratio", ratio), ("equalized_odds_gap", gap)):
-        figures = {"value": estimate.value, "low": estimate.low, "high": estimate.high}
-        yield Gap(
-            dataset=subject.dataset, model=model, by=list(slicing.columns), metric=name, note=estimate.note, **figures
-        )
-    if subject.is_tested and (gap.low or (ratio.high or 1) < 1):
-        yield _notice(
-            subject, model, slicing, {"recall": found, "fpr": alarmed} if gap.low else {"selection_rate": selected}
-        )
+    return _Gaps(ratio, gap, {"selection_rate": selected, "recall": found, "fpr": alarmed})
 
 
-def _rates(subject: Subject, model: str, name: str, groups: Mapping[int, FixedAssessment]) -> dict[int, Rate]:
+def _rates(subject: Subject, model: str, name: str, groups: Groups) -> dict[int, Rate]:
     quantity, design = _RATES[name], subject.design
     defined = {code: group for code, group in groups.items() if group.estimates[model][quantity].value is not None}
     comparisons = max(1, len(defined) * (len(defined) - 1)) * (1 if name == "selection_rate" else 2)
@@ -87,7 +116,9 @@ def _rates(subject: Subject, model: str, name: str, groups: Mapping[int, FixedAs
     }
 
 
-def _notice(subject: Subject, model: str, slicing: Slicing, kinds: Mapping[str, Mapping[int, Rate]]) -> Notice:
+def _notice(
+    subject: Subject, model: str, run: int, slicing: Slicing, kinds: Mapping[str, Mapping[int, Rate]]
+) -> Notice:
     """Of the pair of groups that differ most surely."""
     pairs = [(name, pair) for name, rates in kinds.items() for pair in combinations(rates, 2)]
     name, pair = max(pairs, key=lambda each: widest_range([[kinds[each[0]][code] for code in each[1]]]).low or 0)
@@ -98,7 +129,8 @@ def _notice(subject: Subject, model: str, slicing: Slicing, kinds: Mapping[str, 
         "selection_rate": phrase("{model} flags {low} of the rows where {first}, and {high} where {second}."),
     }[name]
     places = {"first": slice_conditions(slicing.slice(first)), "second": slice_conditions(slicing.slice(second))}
-    message = message.given(model=model, low=format_share(low), high=format_share(high), **places)
+    who = run_name(subject.rows.outline, model, run)
+    message = message.given(model=who, low=format_share(low), high=format_share(high), **places)
     return Notice(code="gap_between_groups", message=message, dataset=subject.dataset, model=model)
 
 

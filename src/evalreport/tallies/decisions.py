@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from evalreport.sample import INVALID, Mask, Need, Sample, Values, not_none
+from evalreport.sample import Mask, Need, Sample, Values, not_none
 from evalreport.tallies.rows import Rows
 from evalreport.tallies.table import Counted, Entries, counted
 from evalreport.tallies.units import Units
@@ -40,9 +40,8 @@ class Flagged(Positives):
 
     @staticmethod
     def marks(sample: Sample, model: str) -> Mask:
-        """An invalid label is a false alarm on a negative row, as in the confusion matrix."""
-        predicted = sample.predictions[model].predicted
-        return np.asarray((predicted == 1) | ((predicted == INVALID) & (sample.target == 0)))
+        """An invalid label flags nothing, although the confusion matrix counts it against the model."""
+        return np.asarray(sample.predictions[model].predicted == 1)
 
 
 @dataclass(frozen=True)

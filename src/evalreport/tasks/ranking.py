@@ -20,7 +20,7 @@ from evalreport.inputs.columns.targets import Targets
 from evalreport.inputs.columns.text import labels_of, single_values
 from evalreport.inputs.columns.where import keeps_no_row, kept_by_where
 from evalreport.inputs.findings import Findings
-from evalreport.inputs.queries import Judgements, hits_of, judgements_of, read_item_lines, with_columns
+from evalreport.inputs.queries import Judgements, hits_of, judgements_of, read_item_lines, refuse_varying, with_columns
 from evalreport.inputs.table import Table
 from evalreport.messages import phrase
 from evalreport.metrics.catalog import FOR_GATES_ONLY, TaskMetrics, resolve
@@ -117,6 +117,7 @@ def _of_run(
     columns[query] = pa.chunked_array([one_array(each.cast(TEXT)) for each in names])
     first = np.append(first_places(scored.query, len(place)), 0)[own]
     for column in spec.measured_columns:
+        refuse_varying(scored, column, "A measure is of whole queries: repeat its value on each line.", findings)
         columns[column] = from_numpy(
             np.where(own < 0, np.nan, np.append(read_numbers(scored.table, column, findings)[0], 0)[first])
         )

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.inputs.arrays import Column, from_texts, take
-from evalreport.inputs.columns.lists import is_list, items_of, printed_lists, with_items
+from evalreport.inputs.arrays import Column, from_numpy, from_texts, scalar, take, to_mask
+from evalreport.inputs.columns.lists import is_list, items_of, lengths_of, printed_lists, with_items
 from evalreport.inputs.columns.text import cells_as_text, labels_of, single_values
 from evalreport.inputs.table import Table
 from evalreport.label_matching import BLANK, Matcher
@@ -28,15 +29,19 @@ def pattern_fault(pattern: str) -> str | None:
     return None
 
 
-def relabelled(table: Table, names: Iterable[str], options: LabelOptions, separator: str | None) -> Table:
+def relabelled(
+    table: Table, names: Iterable[str], options: LabelOptions, separator: str | None, label_sets: bool
+) -> Table:
     """The table with these columns' labels extracted and renamed. In a list, each label is."""
     if options.extract is None and not options.map:
         return table
     stored, changed = replace(table, picked=None), {}
     for name in names:
         column = stored[name]
+        if label_sets and (lists := printed_lists(column)) is not None:
+            column = lists
         if not is_list(column):
-            column = _extracted(cells_as_text(single_values(stored, name)), options.extract)
+            column = _extracted_from_cells(cells_as_text(single_values(stored, name)), options.extract, separator)
             lists = printed_lists(column)
             column = (
                 _renamed(column, options.map)
@@ -49,6 +54,18 @@ def relabelled(table: Table, names: Iterable[str], options: LabelOptions, separa
             with_items(column, _renamed(items_of(column), options.map)) if is_list(column) else column
         )
     return replace(table, columns={**table.columns, **changed})
+
+
+def _extracted_from_cells(text: Column, pattern: str | None, separator: str | None) -> Column:
+    """Where several parts of a cell match, each gives a label. Elsewhere the match may hold the whole list."""
+    whole = _extracted(text, pattern)
+    if pattern is None or not separator:
+        return whole
+    parts = pc.split_pattern(text, separator)
+    items, cells = items_of(parts), np.repeat(np.arange(len(text)), lengths_of(parts))
+    matches = to_mask(pc.match_substring_regex(items, _unicode_aware(pattern)))
+    each = pc.binary_join(with_items(parts, _extracted(items, pattern)), scalar(separator).cast(items.type))
+    return pc.if_else(from_numpy(np.bincount(cells[matches], minlength=len(text)) > 1), each, whole)
 
 
 def _extracted(text: Column, pattern: str | None) -> Column:

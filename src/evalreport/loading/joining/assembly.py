@@ -21,12 +21,11 @@ from evalreport.loading.joining.model_rows import ModelRows, read_model, with_na
 from evalreport.loading.joining.pairs import Pairs
 from evalreport.loading.joining.plan_checks import PlacedPlan, check_against_plan, place_plan
 from evalreport.loading.joining.runs import each_run, run_names
-from evalreport.loading.joining.unlabelled import read_unlabelled
+from evalreport.loading.joining.unlabelled import read_unlabelled, with_later_drops
 from evalreport.loading.ledger import Ledger
 from evalreport.loading.plan_file import Plan
 from evalreport.loading.selection import Selection
 from evalreport.loading.truth import Truth, read_truth
-from evalreport.loading.wanted_columns import wants_unlabelled
 from evalreport.messages import phrase
 from evalreport.results import RowAccount
 from evalreport.sample import INVALID, Mask, Outline, Predictions, Sample, not_none
@@ -115,6 +114,7 @@ def assemble(
         left_out=ledger.left_out,
         unmatched={model: count for model, runs in by_model.items() if (count := max(run.unmatched for run in runs))},
         blank_targets=int(ledger.unlabelled.sum()),
+        labelled=int((~ledger.unlabelled).sum()),
         paired_by=next((way for way in order if way in ways), "same_file"),
     )
     labels = {
@@ -159,8 +159,9 @@ def _read_model(context: _Context, model: str, table: Table | None, plan: Placed
     joined = join(spec, context.name, spec.for_dataset(model, context.name), table, truth.selection, findings)
     joined = with_named_splits(spec, joined, truth, ledger, findings)
     unlabelled = None
-    if wants_unlabelled(spec) and spec.asks_for("psi", "selection_rate") and not spec.models[model].runs:
-        unlabelled = read_unlabelled(spec, model, context.outline, joined, truth, ledger.unlabelled, findings)
+    may_drop = "drop" in (spec.missing.targets, spec.missing.predictions)
+    if may_drop and spec.asks_for("psi", "selection_rate") and not spec.models[model].runs:
+        unlabelled = read_unlabelled(spec, model, context.outline, joined, truth, ledger.dropped, findings)
     if not (kept := ledger.kept[truth.selection.rows_of(joined.lines)]).all():
         joined = joined.take(kept)
     if spec.validation.split and scheme_of(spec).tests_each_row_once:
@@ -237,7 +238,11 @@ def _sample(context: _Context, outline: Outline, pairs: Pairs, models: dict[str,
         return own if held[kept].all() else _counted_wrong(own, ~held[kept], sample)
 
     predictions = {}
-    unlabelled = {model: rows.unlabelled for model, rows in models.items() if rows.unlabelled is not None}
+    unlabelled = {
+        model: with_later_drops(model, rows.unlabelled, rows, context.truth, context.ledger.dropped)
+        for model, rows in models.items()
+        if rows.unlabelled is not None
+    }
     for model in outline.models:
         first, *later = map(aligned, context.run_keys(model))
         predictions[model] = replace(first, later_runs=tuple(later))

@@ -33,6 +33,8 @@ class ModelRows:
     lines: Codes
     splits: Crossing
     predictions: Predictions
+    # The lines whose prediction is blank.
+    blank: Mask
     counts: LabelCounts
     paired_by: Pairing
     unmatched: int
@@ -75,14 +77,15 @@ def read_model(
             phrase("The predictions of {model} are read from the target's own column.", model=model),
             model,
         )
-    reader = OutputReader(spec, with_own_labels(joined.table, columns, dataset, classes), outline, findings)
+    reader = OutputReader(spec, with_own_labels(spec, joined.table, columns, dataset, classes), outline, findings)
     target = None if truth.target is None else truth.target[joined.lines]
     # With no target yet, the classes may be unknown, and no prediction is needed.
     reading = task_of(spec).reading
     is_blind = reading.labels is not None and dataset.target is not None and not classes
     predictions = Predictions() if is_blind else reading.predictions(reader, columns, dataset, target)
     if names := spec.measured_columns:
-        predictions = replace(predictions, columns=dict(zip(names, reader.bounded_numbers(names).T, strict=True)))
+        measured = dict(zip(names, reader.bounded_numbers(names).T, strict=True))
+        predictions = replace(predictions, columns={**predictions.columns, **measured})
     dropped = truth.selection.rows_of(joined.lines[reader.dropped])
     ledger.leave_out(dropped, phrase("have a blank prediction from {model}", model=model), dropped=True)
     return ModelRows(
@@ -90,17 +93,18 @@ def read_model(
         joined.lines,
         joined.splits,
         predictions,
+        reader.dropped,
         reader.counts,
         joined.paired_by,
         len(joined.unmatched),
     )
 
 
-def with_own_labels(table: Table, model: Model, dataset: Dataset, classes: tuple[str, ...]) -> Table:
+def with_own_labels(spec: Spec, table: Table, model: Model, dataset: Dataset, classes: tuple[str, ...]) -> Table:
     if model.extract is None and not model.map:
         return table
     names = prediction_columns(Model(predicted=model.predicted), table, classes)
-    return relabelled(table, names, model, dataset.label_separator)
+    return relabelled(table, names, model, dataset.label_separator, task_of(spec).label_sets)
 
 
 def _check_copied_target(
@@ -113,7 +117,7 @@ def _check_copied_target(
         return
 
     def differences(options: LabelOptions) -> Mask:
-        own = relabelled(table, columns, options, dataset.label_separator)
+        own = relabelled(table, columns, options, dataset.label_separator, task_of(spec).label_sets)
         copy = task_of(spec).reading.targets(own, dataset, classes, Findings(name, quiet=True))
         target = not_none(truth.target)[joined.lines]
         if task_of(spec).label_sets:
