@@ -100,3 +100,12 @@ def test_a_slice_needs_rows_of_the_class_that_the_metric_rests_on(rule, passed):
     frame = pd.DataFrame({"y": [0] * 95 + [1] * 5, "p": 1, "region": "a"})
     results = evaluated(frame, {"m": {"predicted": "p"}}, slices=["region"], gates=[rule | {"slices": True}])
     assert pick(results.gates, slice={"region": "a"}).passed is passed
+
+
+@pytest.mark.parametrize("rule", [{"beats": "old"}, {"no_harm": "old"}, {"not_worse_than": "old", "margin": 0.1}])
+def test_a_gate_on_bias_says_that_it_compares_absolute_values(rule):
+    frame = FRAME.assign(old=FRAME.y + FRAME.old / 10, new=FRAME.y - FRAME.new)
+    models = {name: {"predicted": name} for name in ("old", "new")}
+    (gate,) = evaluated(frame, models, "regression", gates=[{"metric": "bias", **rule}]).gates
+    assert gate.passed is False
+    assert "absolute bias" in gate.detail

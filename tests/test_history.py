@@ -163,3 +163,26 @@ def test_a_failed_gate_says_that_the_data_moved_and_the_index_shows_its_value(tm
     assert gate.drop_limit == pytest.approx(sorted(each.gates[0].value for each in nights[:3])[1] - 0.02)
     assert [state.rows for state in nights[-1].conditions] == [3000] * 4
     assert f"average_precision: {gate.value:.4g}" in (tmp_path / "history" / "index.html").read_text()
+
+
+def test_nights_without_labels_are_not_blamed_and_do_not_blame_the_data(tmp_path):
+    keys = {"metrics": ["roc_auc", "selection_rate"], "missing": {"targets": "drop"}, "positive": 1}
+    waiting = scored(m=2).assign(y=np.nan)
+    frames = [waiting, scored(m=2), waiting, waiting, scored(m=0.1)]
+    nights = [night(tmp_path, day, frame, **keys) for day, frame in enumerate(frames)]
+    assert "undefined" in warned(nights[1])["gate_without_history"]
+    assert nights[-1].gates[0].passed is False
+    assert "the rows went" not in nights[-1].gates[0].detail
+
+
+def test_coverage_is_held_to_the_nominal_share_that_each_night_had(tmp_path):
+    def forecast(day, tail, covered):
+        frame = pd.DataFrame({"y": np.arange(1000), "low": 0, "high": covered - 1})
+        keys = {"history": str(tmp_path / "history"), "gates": [{"metric": "coverage", "max_drop": 0.03}]}
+        spec = spec_for(frame, {"m": {"quantiles": {tail: "low", 1 - tail: "high"}}}, "regression", **keys)
+        return evalreport.run(spec, tmp_path / "out", formats="json", variables={"today": day}).gates[0]
+
+    forecast("2026-01-01", 0.025, 955)
+    gate = forecast("2026-01-02", 0.1, 650)
+    assert gate.passed is False
+    assert "distance of coverage from 0.8 is 0.15 against a median of 0.005 " in gate.detail

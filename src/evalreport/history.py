@@ -100,6 +100,12 @@ class Entry:
             figures = self._all_values.get(key) or self._by_meaning.get(_loose(key))
         return figures[0] if figures else None
 
+    def distance(self, key: Key) -> float | None:
+        """From the ideal that the metric had in this run. That of `coverage` changes with the quantiles."""
+        if (value := self.value(key)) is None or self._results is None:
+            return None
+        return next((abs(value - each.ideal) for each in self._results.glossary if each.name == key[2]), None)
+
     @cached_property
     def _full_summary(self) -> Summary:
         return summarise(self._results) if self.summary.conditions is None and self._results else self.summary
@@ -216,6 +222,7 @@ def reference(kept: Sequence[Entry], date: str) -> list[Entry]:
     return before(kept, date) or [entry for entry in same_date if entry.summary.passed] or same_date[:1]
 
 
-def recent_values(past: Sequence[Entry], key: Key, window: int) -> list[float]:
+def recent_values(past: Sequence[Entry], key: Key, window: int, as_distances: bool) -> list[float]:
     """Runs that left the value undefined take no place in the window."""
-    return list(islice((value for run in reversed(past) if (value := run.value(key)) is not None), window))
+    values = (run.distance(key) if as_distances else run.value(key) for run in reversed(past))
+    return list(islice((value for value in values if value is not None), window))

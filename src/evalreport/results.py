@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, computed_field, field_validator
 
@@ -394,6 +394,17 @@ class Definition(Record):
     bounds: tuple[float | None, float | None]
     # The best value, where nearer it is better.
     ideal: float = 0
+
+
+def compared_label(metric: Definition) -> Message:
+    """What a difference between models, or between runs, is taken of."""
+    if metric.better == "nearer_ideal":
+        return phrase("distance of {metric} from {ideal}", metric=metric.label, ideal=f"{metric.ideal:g}")
+    return (
+        phrase("absolute {metric}", metric=metric.label)
+        if metric.better == "nearer_zero"
+        else cast(Message, metric.label)
+    )
 
 
 def merit_of(better: Better, value: float, ideal: float = 0) -> float:

@@ -159,3 +159,13 @@ def test_no_harm_says_which_way_a_significant_difference_goes(model, rival, pass
     (gate,) = evaluated(frame, ["good", "poor", "same"], gates=gates).gates
     assert gate.passed is passed
     assert says in gate.detail
+
+
+def test_a_row_that_several_splits_test_is_listed_once():
+    truth = pd.DataFrame({"id": range(50), "y": 0.0})
+    repeats = pd.concat([truth.assign(repeat=r, a=truth.id + r / 10, b=2 * truth.id)[10 * r :] for r in range(3)])
+    models = {name: {"path": repeats.drop(columns="y"), "predicted": name} for name in "ab"}
+    keys = {"validation": {"scheme": "holdout", "split": "repeat"}, "examples": {"top": 3}}
+    results = evaluated(truth, models, "regression", {"id": "id"}, **keys)
+    assert [each.id for each in results.examples] == ["49", "48", "47"] * 3
+    assert results.examples[0].value == pytest.approx(49.2)

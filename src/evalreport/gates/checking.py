@@ -82,13 +82,13 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
             judgement = rules.against_rival(gate, quantity.metric, gate.rival, difference, confidence, rows, has_runs)
         elif gate.max_drop is None:
             judgement = rules.against_limit(gate, label, found, confidence)
-        elif earlier := recent_values(past, gate_key(record), gate.window):
+        elif earlier := recent_values(past, gate_key(record), gate.window, "nearer" in defined.better):
             judgement = rules.against_history(gate, defined, label, found, earlier)
             sign = {"higher": -1, "lower": 1}.get(defined.better)
             record = record.model_copy(update={"drop_limit": sign and median(earlier) + sign * gate.max_drop})
         elif past:
             judgement = None, phrase("Skipped: no kept run has a value of {metric} to compare with.", metric=label)
-            yield _without_history(scope, model, defined.name)
+            yield _without_history(record, past)
         else:
             judgement = True, phrase("There is no history of {metric} to compare with yet.", metric=label)
         yield record.model_copy(update={"passed": judgement[0], "detail": judgement[1]})
@@ -128,12 +128,16 @@ def _no_such_class(name: str, classes: Sequence[str]) -> Message:
     return phrase("there is no class {name}", name=repr(name))
 
 
-def _without_history(scope: Scope, model: str, metric: str) -> Notice:
-    message = (
-        phrase("The history holds no {metric} of {model} in some slices, so `max_drop` checked nothing there.")
-        if scope.slice
-        else phrase(
+def _without_history(gate: GateRecord, past: Sequence[Entry]) -> Notice:
+    if gate.slice:
+        message = phrase(
+            "The history holds no {metric} of {model} in some slices, so `max_drop` checked nothing there."
+        )
+    elif any(gate_key(gate) in run.values for run in past):
+        message = phrase("Every kept run left {metric} of {model} undefined, so `max_drop` checked nothing.")
+    else:
+        message = phrase(
             "The history holds no {metric} of {model}, so `max_drop` checked nothing. Was it or the dataset renamed?"
         )
-    ).given(metric=metric, model=model)
-    return Notice(code="gate_without_history", message=message, dataset=scope.dataset, model=model, urgent=True)
+    message = message.given(metric=gate.metric, model=gate.model)
+    return Notice(code="gate_without_history", message=message, dataset=gate.dataset, model=gate.model, urgent=True)

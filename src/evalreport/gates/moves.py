@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from statistics import median
 
 from evalreport.formatting import format_count, format_share
@@ -20,9 +21,9 @@ def with_moves(gate: GateRecord, results: Results, past: Sequence[Entry], spec: 
     """The gate still fails: other data may explain a drop, but only a person can say that it does."""
     if gate.passed is not False or gate.metric in ROW_COUNTS:
         return gate
-    earlier = [
-        found for run in past[-spec.gates[gate.position - 1].window :] if (found := run.conditions(gate.dataset))
-    ]
+    # A night whose labels had yet to arrive says nothing of what is usual.
+    recent = (found for run in reversed(past) if (found := run.conditions(gate.dataset)) and found.rows)
+    earlier = list(islice(recent, spec.gates[gate.position - 1].window))
     if not earlier:
         return gate
     now = conditions_of(results, next(data for data in results.datasets if data.name == gate.dataset))

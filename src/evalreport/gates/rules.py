@@ -8,7 +8,7 @@ from evalreport.intervals.distributions import detectable
 from evalreport.intervals.evidence import Difference, Estimate
 from evalreport.messages import Message, phrase, plural
 from evalreport.metrics import Metric
-from evalreport.results import Definition, merit_of
+from evalreport.results import Definition, compared_label, merit_of
 from evalreport.spec.model import Gate
 
 # Passed, failed or skipped (None), and why.
@@ -41,6 +41,7 @@ def against_limit(gate: Gate, label: Message, found: Estimate, confidence: float
 def against_rival(
     gate: Gate, metric: Metric, rival: str, found: Difference, confidence: float, rows: int, has_runs: bool
 ) -> Judgement:
+    label = compared_label(metric.definition())
     if gate.not_worse_than is None:
         if found.value is None or found.p_value is None:
             return unevaluated(phrase("there is no test against {rival}", rival=rival), found.note)
@@ -51,7 +52,7 @@ def against_rival(
             else phrase("The {metric} is not significantly better than that of {rival} ({gap}, p = {p}).")
         )
         gap = _plain(found.value, sign="+")
-        return passed, sentence.given(metric=metric.label, rival=rival, gap=gap, p=f"{found.p_value:.2g}")
+        return passed, sentence.given(metric=label, rival=rival, gap=gap, p=f"{found.p_value:.2g}")
     if found.value is None or found.low is None or found.high is None:
         return unevaluated(phrase("the difference from {rival} has no interval", rival=rival), found.note)
     margin, loss = gate.margin or 0.0, -min(gain(metric, found.low), gain(metric, found.high))
@@ -62,7 +63,7 @@ def against_rival(
         sentence = phrase("At worst the {metric} is {loss} worse than that of {rival}, within the margin of {margin}.")
     else:
         sentence = phrase("At worst the {metric} is {loss} worse than that of {rival}, beyond the margin of {margin}.")
-    sentence = sentence.given(metric=metric.label, rival=rival, loss=_beside(loss, margin), margin=_plain(margin))
+    sentence = sentence.given(metric=label, rival=rival, loss=_beside(loss, margin), margin=_plain(margin))
     if passed:
         return passed, sentence
     lead = gain(metric, found.value)
@@ -94,15 +95,16 @@ def against_harm(metric: Metric, rival: str, difference: float, p_adjusted: floa
         "worse": phrase("The {metric} is significantly worse than that of {rival} ({gap}, adjusted p = {p})."),
     }.get(verdict, phrase("The {metric} is not significantly worse than that of {rival} ({gap}, adjusted p = {p})."))
     return verdict != "worse", sentence.given(
-        metric=metric.label, rival=rival, gap=_plain(difference, sign="+"), p=f"{p_adjusted:.2g}"
+        metric=compared_label(metric.definition()), rival=rival, gap=_plain(difference, sign="+"), p=f"{p_adjusted:.2g}"
     )
 
 
 def against_history(gate: Gate, metric: Definition, label: Message, found: Estimate, earlier: list[float]) -> Judgement:
+    """Where nearer an ideal is better, `earlier` holds distances from it: misses on either side must not cancel."""
     assert found.value is not None and gate.max_drop is not None
     merit, ideal = partial(merit_of, metric.better, ideal=metric.ideal), metric.ideal
-    # Misses on either side of the ideal must not cancel.
-    usual = ideal + median(abs(value - ideal) for value in earlier) if "nearer" in metric.better else median(earlier)
+    is_distance = "nearer" in metric.better
+    usual = median(earlier) + (ideal if is_distance else 0)
     drop = merit(usual) - merit(found.value)
     low, high = found.low, found.high
     ends = [] if low is None or high is None else [low, high, min(max(ideal, low), high)]
@@ -131,9 +133,9 @@ def against_history(gate: Gate, metric: Definition, label: Message, found: Estim
         len(earlier),
         "The {metric} is {value} against a median of {median} in the last run",
         "The {metric} is {value} against a median of {median} in the last {n} runs",
-        metric=label,
-        value=_plain(found.value),
-        median=_plain(usual),
+        metric=compared_label(metric) if is_distance else label,
+        value=_plain(abs(found.value - ideal) if is_distance else found.value),
+        median=_plain(median(earlier)),
     )
     return passed, sentence.given(facts=facts, drop=_beside(drop, gate.max_drop), limit=_plain(gate.max_drop))
 

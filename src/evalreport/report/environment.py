@@ -20,7 +20,7 @@ from pydantic import BaseModel
 
 from evalreport import formatting
 from evalreport.messages import Message, commas, plural, say, series, slice_name, worded
-from evalreport.results import DIRECTIONS, Definition
+from evalreport.results import DIRECTIONS, Definition, compared_label
 
 # Chinese punctuation holds its own space, so a template's line break after it must not become another. This mark,
 # which is no character, tells those places from the ones inside a user's text.
@@ -70,7 +70,7 @@ def environment(overrides: Mapping[str, str] | None = None, prose: bool = False)
         listed=listed,
         commas=lambda items: worded(commas(items)),
         conditions=lambda values: worded(formatting.slice_conditions(values)),
-        compared=compared_label,
+        compared=lambda metric: worded(compared_label(metric)),
         direction=direction,
         heading=heading,
         sentence=sentence,
@@ -125,13 +125,6 @@ def listed(items: Iterable[str], limit: int = 6) -> str:
     """`a, b and c`, or the first few and how many more."""
     names = list(items)
     return worded(series(names, limit + (len(names) == limit + 1)))
-
-
-def compared_label(metric: Definition) -> str:
-    """What a difference between models is taken of."""
-    if metric.better == "nearer_ideal":
-        return say("distance of {metric} from {ideal}", metric=metric.label, ideal=f"{metric.ideal:g}")
-    return say("absolute {metric}", metric=metric.label) if metric.better == "nearer_zero" else metric.label
 
 
 def direction(metric: Definition) -> str:

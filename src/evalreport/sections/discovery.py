@@ -133,7 +133,7 @@ def _tested(subject: Subject, sample: Sample) -> Iterator[WeakSlice]:
                     baseline=each.baseline,
                     slice=slice_of(pick, columns),
                     rows=len(np.unique(sample.row_key[members])) if outline.splits else int(members.sum()),
-                    tested_rows=len(inside),
+                    tested_rows=len(np.unique(sample.row_key[inside])) if outline.splits else len(inside),
                     label=_LOSSES[each.loss],
                     value=float(
                         np.average(each.own[inside], weights=None if sample.weight is None else sample.weight[inside])

@@ -50,7 +50,7 @@ def _compute(subject: Subject) -> Iterator[Record]:
     wrong = {model: _is_wrong(sample, model) for model in badness}
     for model, sizes in badness.items():
         order = np.lexsort((sample.row_key, -sizes))
-        lists = dict(_lists(sample, model, order[wrong[model][order]], asked.top))
+        lists = dict(_lists(sample, model, _distinct(sample, order[wrong[model][order]]), asked.top))
         if model != baseline and {model, baseline} <= set(subject.models_with("labels")):
             lists["broken"] = _broken(subject, sample, model, wrong[model] & ~wrong[baseline])[: asked.top]
         for kind, rows in lists.items():
@@ -116,7 +116,14 @@ def _broken(subject: Subject, sample: Sample, model: str, rows: Mask) -> Codes:
         sizes = sizes - row_losses(sample, subject.spec.baseline_model, "absolute_error")
         rows = sizes > 0
     order = np.lexsort((sample.row_key, -sizes))
-    return order[rows[order]]
+    return _distinct(sample, order[rows[order]])
+
+
+def _distinct(sample: Sample, worst_first: Codes) -> Codes:
+    """A row that several splits test is listed once, at its worst."""
+    if not sample.outline.splits:
+        return worst_first
+    return worst_first[np.sort(np.unique(sample.row_key[worst_first], return_index=True)[1])]
 
 
 def _columns(subject: Subject, sample: Sample, model: str, rows: Codes) -> list[list[Any]]:
