@@ -15,7 +15,17 @@ from evalreport.errors import Refusal
 from evalreport.files import holding, staged
 from evalreport.label_matching import meaning
 from evalreport.messages import phrase
-from evalreport.results import FORMAT, DatasetSummary, GateRecord, Notice, Record, Results, RunConditions, Slice
+from evalreport.results import (
+    FORMAT,
+    DatasetSummary,
+    Definition,
+    GateRecord,
+    Notice,
+    Record,
+    Results,
+    RunConditions,
+    Slice,
+)
 from evalreport.stored import NewerFormat, read_results, read_versioned
 
 _RESULTS, _SUMMARY = "results.json", "summary.json"
@@ -100,11 +110,12 @@ class Entry:
             figures = self._all_values.get(key) or self._by_meaning.get(_loose(key))
         return figures[0] if figures else None
 
-    def distance(self, key: Key) -> float | None:
+    def distance(self, key: Key, metric: Definition) -> float | None:
         """From the ideal that the metric had in this run. That of `coverage` changes with the quantiles."""
-        if (value := self.value(key)) is None or self._results is None:
+        if (value := self.value(key)) is None:
             return None
-        return next((abs(value - each.ideal) for each in self._results.glossary if each.name == key[2]), None)
+        glossary = self._results.glossary if self._results else []
+        return abs(value - next((each for each in glossary if each.name == metric.name), metric).ideal)
 
     @cached_property
     def _full_summary(self) -> Summary:
@@ -222,7 +233,7 @@ def reference(kept: Sequence[Entry], date: str) -> list[Entry]:
     return before(kept, date) or [entry for entry in same_date if entry.summary.passed] or same_date[:1]
 
 
-def recent_values(past: Sequence[Entry], key: Key, window: int, as_distances: bool) -> list[float]:
-    """Runs that left the value undefined take no place in the window."""
-    values = (run.distance(key) if as_distances else run.value(key) for run in reversed(past))
+def recent_values(past: Sequence[Entry], key: Key, window: int, metric: Definition) -> list[float]:
+    """Distances, where nearer an ideal is better. Runs that left the value undefined take no place in the window."""
+    values = (run.distance(key, metric) if "nearer" in metric.better else run.value(key) for run in reversed(past))
     return list(islice((value for value in values if value is not None), window))

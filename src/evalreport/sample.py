@@ -208,14 +208,15 @@ def with_unlabelled(model: str, sample: Sample) -> Sample:
 
 
 def concatenated(model: str, first: Sample, second: Sample) -> Sample:
-    """One model's predictions for the rows of both, without targets."""
+    """One model's predictions for the rows of both, without targets and measures' columns."""
 
     def stacked(parts: tuple[object, object], *names: str) -> dict[str, Any]:
         arrays = {name: [getattr(part, name) for part in parts] for name in names}
         return {name: None if both[0] is None else np.concatenate(both) for name, both in arrays.items()}
 
     own, slices = first.predictions[model], zip(first.slices, second.slices, strict=True)
-    given = replace(own, **stacked((own, second.predictions[model]), "predicted", "probability", "score"))
+    outputs = stacked((own, second.predictions[model]), "predicted", "probability", "score", "quantiles")
+    given = replace(own, columns={}, **outputs)
     rows = stacked((first, second), "row_key", "group_key", "weight", "time")
     return Sample(first.outline, None, {model: given}, slices=tuple(map(np.concatenate, slices)), **rows)
 

@@ -212,3 +212,37 @@ def test_an_invalid_label_is_no_selection():
     frame = pd.DataFrame({"y": [0, 0, 0, 1, 1], "p": ["1", "dunno", "0", "dunno", "1"]})
     results = evaluated(frame, {"m": {"predicted": "p"}}, invalid="wrong", metrics=["selection_rate"])
     assert pick(results.metrics, metric="selection_rate").value == 2 / 5
+
+
+def test_psi_of_a_quantile_forecast_in_a_slice_that_another_model_lacks_rows_of():
+    frame = TEST.assign(low=TEST.m - 1, high=TEST.m + 1, other=TEST.m.mask(TEST.id % 3 == 0))
+    models = {"m": {"predicted": "m", "quantiles": {0.1: "low", 0.9: "high"}}, "other": {"predicted": "other"}}
+    datasets = {
+        "old": {"path": frame.assign(m=VAL.m), "target": "y", "role": "train"},
+        "new": {"path": frame, "target": "y"},
+    }
+    keys = {"metrics": ["psi"], "slices": ["g"], "missing": "drop"}
+    results = evalreport.evaluate({"task": "regression", "datasets": datasets, "models": models, **keys})
+    value = pick(results.metrics, dataset="new", model="m", slice={"g": "0"}).value
+    assert value == pytest.approx(psi(TEST.m[::2], np.ones(150, int), VAL.m[::2], np.ones(150, int)))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_psi_has_no_interval_in_a_slice_that_resamples_often_miss():
+    results = with_roles(test=TEST.assign(g=1 * (TEST.id > 0)), reference="val", metrics=["psi"], slices=["g"])
+    record = pick(results.metrics, dataset="test", slice={"g": "0"})
+    assert (record.n, record.low) == (1, None)
+
+
+def test_a_rolling_scheme_runs_with_no_target_yet():
+    keys = {"missing": {"targets": "drop"}, "metrics": ["selection_rate"], "positive": 1}
+    validation = {"scheme": "rolling", "folds": 2}
+    results = evaluated(TEST.assign(y=np.nan), ["m"], dataset={"time": "id"}, validation=validation, **keys)
+    assert "no_targets" in warned(results)
+    assert pick(results.metrics).value == pytest.approx((TEST.m >= 0.5).mean())
+
+
+def test_a_miss_in_weighted_counts_says_that_they_are_weights():
+    results = evaluated(TEST.assign(m=TEST.m / 3), ["m"], dataset={"weight": "w"})
+    assert f"there are {TEST.w @ TEST.y}:" in warned(results)["miscalibrated"]
+    assert "sums of weights" in warned(results)["miscalibrated"]

@@ -108,3 +108,9 @@ def test_a_function_that_fails_is_refused_by_name(function, says):
 def test_refusals(measures, says):
     with pytest.raises(evalreport.Refusal, match=says):
         evaluated(FRAME, ["a"], measures=measures)
+
+
+def test_a_measure_beside_classes_that_the_spec_does_not_list():
+    frame = pd.DataFrame({"y": list("abcabc"), "p": list("abcabb"), "ms": range(6)})
+    keys = {"measures": {"latency": {"column": "ms", "better": "lower"}}, "metrics": ["latency"]}
+    assert pick(evaluated(frame, {"m": {"predicted": "p"}}, "multiclass", **keys).metrics).value == 2.5

@@ -6,6 +6,7 @@ import pytest
 import pytrec_eval
 
 import evalreport
+from evalreport.report.exports import summary_md
 from tests.frames import pick, warned
 
 TREC_NAMES = {
@@ -115,6 +116,7 @@ def test_a_warning_of_little_data_counts_queries():
     judged, run = random_pairs(0)
     results = ranked(judged, {"m": {"path": run, "score": "s"}})
     assert f"only {len(by_trec_eval(judged, run))} queries" in warned(results)["few_rows"]
+    assert f"({len(by_trec_eval(judged, run))} queries)" in summary_md(results)
 
 
 def test_a_column_measure_is_a_mean_over_queries():

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from evalreport.report.wording import verdict_sentences, watch_list
+from tests.frames import pick
 from tests.report.scenarios import binary, binary_frame, column, evaluated, multiclass, scenario
 
 
@@ -145,3 +146,17 @@ def test_there_is_no_least_cost_threshold_where_flagging_nothing_is_cheaper():
     results = evaluated("binary", frame, {"m": {"probability": "p"}}, metrics=["cost(2)", "cost(5)"])
     assert [(p.cost_ratio, p.threshold) for p in results.operating_points if p.rule == "cost"] == [(5, 0.1)]
     assert "By cost(2), flagging no row costs less than any threshold of m." in watch_list(results)
+
+
+def test_models_that_were_not_tested_are_not_said_to_be_inseparable():
+    frame = pd.DataFrame({"id": range(200), "y": 0.0, "good": 0.1, "poor": np.arange(200.0)})
+    models = {name: {"predicted": name} for name in ("good", "poor")}
+    results = evaluated("regression", frame, models, metrics=["max_error", "mae"])
+    assert pick(results.comparisons, metric="mae").verdict == "worse"
+    assert not any("does not separate" in sentence for sentence in watch_list(results))
+
+
+def test_the_count_of_wins_leaves_out_what_was_not_judged():
+    frames = {"judged": binary_frame(), "one class": binary_frame().assign(y=1)}
+    results = binary(frames, metrics=["roc_auc"], positive=1, validation={"resamples": 0})
+    assert "on the only dataset with a value, with no test" in verdict_sentences(results)[0]

@@ -30,7 +30,7 @@ def paths_written(written: Written) -> str:
 def _tables(results: Results) -> Iterator[str]:
     boards = leaderboards(Review(results), MOST_METRICS)
     for board in boards:
-        yield f"{terminal.one_line(board.dataset)}, {counted(board.rows, 'row')}\n{terminal.table(board.cells)}"
+        yield f"{terminal.one_line(board.dataset)}, {board.size}\n{terminal.table(board.cells)}"
     if more := len(results.datasets) - len(boards):
         yield f"The report has {counted(more, 'more dataset')}."
 

@@ -78,11 +78,12 @@ def _check(spec: Spec, index: int, model: str, scope: Scope, past: Sequence[Entr
             if gate.no_harm and difference.p_value is not None:
                 yield HarmTest.model_construct(record=record, metric=metric, rival=gate.no_harm, difference=difference)
                 continue
-            rows, has_runs = int(scope.counts["rows"]), any(map(scope.rows.outline.runs_of, (model, gate.rival)))
+            rows = found.rows or int(scope.counts["rows"])
+            has_runs = any(map(scope.rows.outline.runs_of, (model, gate.rival)))
             judgement = rules.against_rival(gate, quantity.metric, gate.rival, difference, confidence, rows, has_runs)
         elif gate.max_drop is None:
             judgement = rules.against_limit(gate, label, found, confidence)
-        elif earlier := recent_values(past, gate_key(record), gate.window, "nearer" in defined.better):
+        elif earlier := recent_values(past, gate_key(record), gate.window, defined):
             judgement = rules.against_history(gate, defined, label, found, earlier)
             sign = {"higher": -1, "lower": 1}.get(defined.better)
             record = record.model_copy(update={"drop_limit": sign and median(earlier) + sign * gate.max_drop})

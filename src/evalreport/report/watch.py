@@ -106,9 +106,10 @@ def _disagreements(view: DatasetView) -> Iterator[Finding]:
             wins = [primary.label]
         elif main.verdict == "worse":
             losses = [primary.label]
+        is_tie = main.verdict == "inconclusive" and main.p_adjusted is not None
         if wins and losses:
             yield Finding("trade_off", {"model": model, "wins": wins, "losses": losses}, view.name)
-        elif main.verdict == "inconclusive" and (losses or (model != leader and leader == baseline and wins)):
+        elif is_tie and (losses or (model != leader and leader == baseline and wins)):
             yield Finding("decided_elsewhere", {"model": model, "wins": wins, "losses": losses}, view.name)
     if leader is not None:
         others = [metric for metric in others if metric.better != "neither"]

@@ -12,7 +12,7 @@ from evalreport.intervals.adjusted import score_interval
 from evalreport.intervals.distributions import critical, two_sided_p
 from evalreport.messages import phrase
 from evalreport.results import Notice, Record
-from evalreport.sample import Codes, Sample, Values
+from evalreport.sample import Codes, Outline, Sample, Values
 from evalreport.sections.section import Subject
 from evalreport.tallies.losses import stated_outcomes
 from evalreport.tallies.table import Entries, tabulate
@@ -75,7 +75,7 @@ def calibration_of(subject: Subject, model: str) -> Iterator[Record]:
     yield found
     if outline.has_positive and subject.is_tested:
         alpha = (1 - subject.spec.validation.confidence) / len(subject.models_with("probability"))
-        yield from _miss(found, run_name(outline, model), alpha)
+        yield from _miss(found, outline, alpha)
 
 
 def _sums(model: str, bin_of: Codes, sample: Sample) -> Iterator[Entries]:
@@ -90,7 +90,7 @@ def _sums(model: str, bin_of: Codes, sample: Sample) -> Iterator[Entries]:
         yield Entries(bins + at * (int(bin_of[-1]) + 1), amount, owners)
 
 
-def _miss(bins: CalibrationBins, name: str, alpha: float) -> Iterator[Notice]:
+def _miss(bins: CalibrationBins, outline: Outline, alpha: float) -> Iterator[Notice]:
     expected, observed = sum(bins.expected), sum(bins.observed)
     is_large = abs(observed - expected) > _LEAST_MISS * min(expected, sum(bins.rows) - expected)
     if bins.p_value is not None and bins.p_value < alpha and is_large:
@@ -102,9 +102,7 @@ def _miss(bins: CalibrationBins, name: str, alpha: float) -> Iterator[Notice]:
             "expected": format_count(round(expected) if expected > 10 else expected),
             "observed": format_count(observed),
         }
-        yield Notice(
-            code="miscalibrated",
-            message=message.given(model=name, **counts),
-            dataset=bins.dataset,
-            model=bins.model,
-        )
+        message = message.given(model=run_name(outline, bins.model), **counts)
+        if outline.weighted:
+            message = phrase("{miss} Both counts are sums of weights.", miss=message)
+        yield Notice(code="miscalibrated", message=message, dataset=bins.dataset, model=bins.model)

@@ -40,5 +40,6 @@ def count_in_bins(rows: Rows, model: str, edges: Values, seed: int) -> tuple[Val
 
 
 def shares_of(counts: Values, row_weight: float) -> Values:
-    """An empty bin counts half a row, so that its logarithm is finite."""
-    return np.asarray(np.where(counts > 0, counts, row_weight / 2) / counts.sum(axis=-1, keepdims=True))
+    """An empty bin counts half a row, so that its logarithm is finite. NaN where a resample drew no row."""
+    total = counts.sum(axis=-1, keepdims=True)
+    return np.asarray(np.where(counts > 0, counts, row_weight / 2) / np.where(total > 0, total, np.nan))

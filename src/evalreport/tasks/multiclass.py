@@ -13,7 +13,7 @@ from evalreport.inputs.columns.swapped_columns import ENOUGH_ROWS, Evidence
 from evalreport.inputs.columns.targets import class_targets
 from evalreport.label_matching import is_number
 from evalreport.messages import Message, phrase
-from evalreport.metrics.catalog import ROW_COUNTS, TaskMetrics, resolve
+from evalreport.metrics.catalog import FOR_GATES_ONLY, TaskMetrics, resolve
 from evalreport.sample import Predictions, not_none
 from evalreport.spec.faults import Fault, shown
 from evalreport.spec.model import Dataset, Model, Spec
@@ -48,7 +48,8 @@ def _check(spec: Spec) -> Iterator[Fault]:
 
 def _may_lack_a_grade(spec: Spec, targets: Mapping[str, int]) -> bool:
     """Whether the classes are numbers whose order a metric needs."""
-    names = [*(spec.metrics or ()), *(gate.metric for gate in spec.gates if gate.metric not in ROW_COUNTS)]
+    asked = [*(spec.metrics or ()), *(gate.metric for gate in spec.gates)]
+    names = [name for name in asked if name not in spec.measures and name not in FOR_GATES_ONLY]
     ordinal = any(resolve(name, MULTICLASS.metrics).declared.needs_order for name in names)
     return ordinal and spec.invalid is None and all(map(is_number, targets))
 

@@ -85,7 +85,9 @@ def assemble(
     if scheme_of(spec).follows_time and not spec.validation.split:
         findings.settle()
         times = not_none(truth.time)[selection.first_line]
-        outline = replace(outline, part_starts=tuple(part_starts(times[ledger.kept], spec.validation.folds).tolist()))
+        # With no target yet nothing is tested, and any cut will do.
+        usable = ledger.kept if ledger.kept.any() else ~np.isnan(times)
+        outline = replace(outline, part_starts=tuple(part_starts(times[usable], spec.validation.folds).tolist()))
         ledger.leave_out(
             times < outline.part_starts[0], phrase("are in the first part, which is never tested"), dropped=False
         )

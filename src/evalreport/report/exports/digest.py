@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from evalreport.drawing.dataset_view import DatasetView
 from evalreport.drawing.review import Review
 from evalreport.formatting import MISSING, format_estimate
-from evalreport.messages import commas, joined_notes, phrase, say, slice_name, worded
+from evalreport.messages import commas, joined_notes, phrase, plural, say, slice_name, worded
 from evalreport.report.environment import heading
-from evalreport.results import Definition, GateRecord, Results
+from evalreport.results import Definition, GateRecord, Results, records_of
+from evalreport.sections.queries import DepthCurve
 
 
 @dataclass(frozen=True)
 class Board:
     dataset: str
-    rows: int
+    # As in "200 rows".
+    size: str
     # The header, then one row per model, best first.
     cells: list[list[str]]
 
@@ -25,11 +27,17 @@ def leaderboards(review: Review, most_metrics: int) -> list[Board]:
     return [
         Board(
             view.name,
-            view.summary.rows.evaluated,
+            _size(view),
             [header, *([model, *(_cell(view, model, metric) for metric in metrics)] for model in view.ranked)],
         )
         for view in review.detailed
     ]
+
+
+def _size(view: DatasetView) -> str:
+    count = view.summary.rows.evaluated
+    is_ranking = bool(records_of(view.results, DepthCurve))
+    return worded(plural(count, "{n} query", "{n} queries") if is_ranking else plural(count, "{n} row", "{n} rows"))
 
 
 def _cell(view: DatasetView, model: str, metric: Definition) -> str:
