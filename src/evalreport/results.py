@@ -504,7 +504,7 @@ def records_of(results: Results, kind: type[Kind]) -> list[Kind]:
 
 
 def reworded(record: Kind, change: Callable[[str], str]) -> Kind:
-    """The record with every sentence in it changed, at any depth."""
+    """The record with every sentence in it changed, at any depth. What stays the same is shared, not copied."""
     update: dict[str, Any] = {}
     for name, value in vars(record).items():
         if name in WORDED_FIELDS and value is not None:
@@ -513,4 +513,5 @@ def reworded(record: Kind, change: Callable[[str], str]) -> Kind:
             update[name] = reworded(value, change)
         elif isinstance(value, list) and value and isinstance(value[0], Record):
             update[name] = [reworded(item, change) for item in value]
+    update = {name: value for name, value in update.items() if value is not getattr(record, name)}
     return record.model_copy(update=update) if update else record

@@ -7,7 +7,7 @@ from functools import cache
 from gettext import GNUTranslations, NullTranslations
 from importlib.resources import files
 
-from evalreport.messages import ENGLISH, from_stored, speaking, worded
+from evalreport.messages import ENGLISH, Message, from_stored, speaking, worded
 from evalreport.results import Look, Results, reworded
 
 # Headings and axes that name a metric whether or not the spec reports it.
@@ -57,7 +57,13 @@ def catalogue(language: str) -> NullTranslations:
 def translated(results: Results) -> Results:
     """With its sentences in the language that is being drawn. One that was stored without its code stays English."""
     messages = {text: worded(from_stored(stored)) for text, stored in results.messages.items()}
-    return reworded(results, lambda text: messages.get(text, text))
+
+    def in_language(text: str) -> str:
+        new = messages.get(text, text)
+        # Keeping a message that needs no change spares a copy of its record.
+        return text if isinstance(text, Message) and text == new else new
+
+    return reworded(results, in_language)
 
 
 @contextmanager
