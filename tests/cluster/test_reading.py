@@ -172,22 +172,27 @@ def test_json_parts_and_a_score_that_points_the_other_way(workers, tmp_path, tru
     assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))
 
 
-@pytest.mark.parametrize("dataset", [{}, {"group": "user", "weight": "w"}])
-def test_runs(workers, tmp_path, truth, dataset):
+@pytest.mark.parametrize(("dataset", "by"), [({}, "fairness"), ({"group": "user", "weight": "w"}, "slices")])
+def test_runs(workers, tmp_path, truth, dataset, by):
     lines = shuffled(pd.concat(scores_for(truth, 1, seed).assign(seed=seed) for seed in range(3)))
     path = save(lines, tmp_path / "m.csv")
     models = {"m": {"path": path, "probability": "p", "runs": "seed"}}
     models["first"] = {"path": path, "probability": "p", "where": {"seed": 0}}
-    spec = spec_of(save(truth, tmp_path / "t.csv", 2), models, dataset=dataset, slices=["region"])
-    assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))
+    spec = spec_of(
+        save(truth, tmp_path / "t.csv", 2), models, dataset=dataset, metrics=["roc_auc", "f1"], **{by: ["region"]}
+    )
+    with dask.config.set({PARTITION_SIZE: "32 kB"}):
+        assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))
 
 
 def test_decisions_and_late_targets(workers, tmp_path, truth, given):
     late = truth.assign(y=truth.y.astype("Int64").mask(truth.user < 9))[:350]
     metrics = ["psi", "gini", "calibration_slope", "net_benefit(0.2)", "selection_rate"]
-    spec = one_model(tmp_path, late, given, metrics=metrics, slices=["region"], missing={"targets": "drop"})
+    spec = one_model(tmp_path, late, given, metrics=metrics, slices=["region"], missing="drop")
+    spec["models"]["partial"] = {"path": save(given[40:], tmp_path / "partial.csv"), "probability": "p"}
     spec["datasets"]["old"] = spec["datasets"]["d"] | {"role": "train", "where": {"user": {"min": 20}}}
-    assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))
+    with dask.config.set({PARTITION_SIZE: "32 kB"}):
+        assert_same(evalreport.evaluate(spec, scheduler=workers.client.scheduler.address), evalreport.evaluate(spec))
 
 
 def test_gaps_changes_and_no_harm(workers, tmp_path, truth, given):
