@@ -1,4 +1,9 @@
+import os
+
 import pytest
+
+# Each core has a test process already. More threads in NumPy or a booster would only wait for each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 pytest_plugins = ["tests.project"]
 
