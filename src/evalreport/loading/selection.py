@@ -19,7 +19,7 @@ from evalreport.inputs.columns.where import keeps_no_row, kept_by_where
 from evalreport.inputs.findings import DROP_REMEDY, Findings, listed, quoted
 from evalreport.inputs.table import Table
 from evalreport.label_matching import meaning
-from evalreport.loading.wanted_columns import repeating_columns, row_columns, wants_unlabelled
+from evalreport.loading.wanted_columns import repeating_columns, row_columns
 from evalreport.messages import phrase
 from evalreport.results import LeftOut
 from evalreport.sample import Codes, Mask
@@ -86,7 +86,8 @@ def select(spec: Spec, name: str, table: Table, findings: Findings) -> Selection
 def awaits_targets(spec: Spec, name: str) -> bool:
     """Whether the dataset may have no row yet, as its models' own files then still tell something."""
     return (
-        wants_unlabelled(spec)
+        spec.missing.targets == "drop"
+        and spec.asks_for("psi", "selection_rate", "labelled_share")
         and bool(spec.datasets[name].id)
         and all(model.path is not None for model in spec.models.values())
     )

@@ -108,7 +108,3 @@ def _outputs(model: Model) -> tuple[Columns | None, ...]:
 
 def _distinct(names: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in names if name is not None))
-
-
-def wants_unlabelled(spec: Spec) -> bool:
-    return spec.missing.targets == "drop" and spec.asks_for("psi", "selection_rate", "labelled_share")

@@ -76,11 +76,12 @@ def _of_model(subject: Subject, model: str, slicing: Slicing, groups: Sequence[F
         yield Gap(
             dataset=subject.dataset, model=model, by=list(slicing.columns), metric=name, note=estimate.note, **figures
         )
-    if subject.is_tested and (odds.low or (ratio.high or 1) < 1):
-        widths = [run.odds.value or 0 if odds.low else 1 - (run.ratio.value or 0) for run in runs]
-        worst = widths.index(max(widths))
-        kinds = {name: runs[worst].rates[name] for name in (("recall", "fpr") if odds.low else ("selection_rate",))}
-        yield _notice(subject, model, worst, slicing, kinds)
+    if subject.is_tested and odds.low:
+        worst = int(np.argmax([run.odds.value or 0 for run in runs]))
+        yield _notice(subject, model, worst, slicing, {name: runs[worst].rates[name] for name in ("recall", "fpr")})
+    elif subject.is_tested and (ratio.high or 1) < 1:
+        worst = int(np.argmin([run.ratio.value or 0 for run in runs]))
+        yield _notice(subject, model, worst, slicing, {"selection_rate": runs[worst].rates["selection_rate"]})
 
 
 def _each_run(subject: Subject, model: str, groups: Groups) -> list[Groups]:

@@ -13,11 +13,11 @@ from evalreport.inputs.columns.swapped_columns import ENOUGH_ROWS, Evidence
 from evalreport.inputs.columns.targets import class_targets
 from evalreport.label_matching import is_number
 from evalreport.messages import Message, phrase
-from evalreport.metrics.catalog import FOR_GATES_ONLY, TaskMetrics, resolve
+from evalreport.metrics.catalog import TaskMetrics
 from evalreport.sample import Predictions, not_none
 from evalreport.spec.faults import Fault, shown
 from evalreport.spec.model import Dataset, Model, Spec
-from evalreport.tasks.task import CLASSIFYING_KEYS, Reading, Task, check_targets, single_labels
+from evalreport.tasks.task import CLASSIFYING_KEYS, Reading, Task, built_in_metrics, check_targets, single_labels
 
 
 def multiclass_predictions(reader: OutputReader, model: Model, dataset: Dataset, target: Target) -> Predictions:
@@ -48,9 +48,7 @@ def _check(spec: Spec) -> Iterator[Fault]:
 
 def _may_lack_a_grade(spec: Spec, targets: Mapping[str, int]) -> bool:
     """Whether the classes are numbers whose order a metric needs."""
-    asked = [*(spec.metrics or ()), *(gate.metric for gate in spec.gates)]
-    names = [name for name in asked if name not in spec.measures and name not in FOR_GATES_ONLY]
-    ordinal = any(resolve(name, MULTICLASS.metrics).declared.needs_order for name in names)
+    ordinal = any(metric.declared.needs_order for metric in built_in_metrics(spec, MULTICLASS.metrics))
     return ordinal and spec.invalid is None and all(map(is_number, targets))
 
 

@@ -23,7 +23,7 @@ from evalreport.inputs.findings import Findings
 from evalreport.inputs.queries import Judgements, hits_of, judgements_of, read_item_lines, refuse_varying, with_columns
 from evalreport.inputs.table import Table
 from evalreport.messages import phrase
-from evalreport.metrics.catalog import FOR_GATES_ONLY, TaskMetrics, resolve
+from evalreport.metrics.catalog import TaskMetrics
 from evalreport.metrics.declaration import Declaration
 from evalreport.metrics.ranking import drawn_against_k
 from evalreport.sample import Predictions
@@ -31,7 +31,7 @@ from evalreport.spec.faults import Fault, named
 from evalreport.spec.model import Dataset, Model, Spec, Where
 from evalreport.tallies.queries import DEPTHS, RETURNED, column_for
 from evalreport.tasks.regression import number_targets
-from evalreport.tasks.task import Condensed, Reading, Task, check_targets, never
+from evalreport.tasks.task import Condensed, Reading, Task, built_in_metrics, check_targets, never
 
 _METRICS = TaskMetrics(
     "ranking", ("ndcg(10)", "mrr", "mean_average_precision", "recall_at_k(10)", "hit_rate(10)"), None
@@ -126,8 +126,7 @@ def _of_run(
 
 def _wanted(spec: Spec) -> set[tuple[Declaration, float]]:
     """The metrics that are reported or gated, and one of them at every depth that is drawn."""
-    names = [*(spec.metrics or _METRICS.defaults), *(gate.metric for gate in spec.gates)]
-    metrics = [resolve(name, _METRICS) for name in names if name not in spec.measures and name not in FOR_GATES_ONLY]
+    metrics = built_in_metrics(spec, _METRICS)
     drawn = drawn_against_k(metrics)
     return {(metric.declared, metric.number or 0.0) for metric in metrics} | {(drawn, k) for k in DEPTHS}
 

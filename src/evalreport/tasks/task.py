@@ -13,7 +13,8 @@ from evalreport.inputs.columns.text import Labels, read_labels
 from evalreport.inputs.findings import Findings
 from evalreport.inputs.table import Table
 from evalreport.messages import Message
-from evalreport.metrics.catalog import TaskMetrics
+from evalreport.metrics.catalog import FOR_GATES_ONLY, TaskMetrics, resolve
+from evalreport.metrics.named import Metric
 from evalreport.sample import Predictions
 from evalreport.spec.faults import Fault, named
 from evalreport.spec.model import Dataset, Model, Spec
@@ -79,6 +80,12 @@ def check_targets(spec: Spec) -> Iterator[Fault]:
         if dataset.target is None:
             at = ("datasets", name)
             yield Fault(at, f"{named(at)} has no `target`.", "Name the column of true values.")
+
+
+def built_in_metrics(spec: Spec, task: TaskMetrics) -> list[Metric]:
+    """Those that are reported or gated, without the spec's own measures and what only gates can hold."""
+    names = [*(spec.metrics or task.defaults), *(gate.metric for gate in spec.gates)]
+    return [resolve(name, task) for name in names if name not in spec.measures and name not in FOR_GATES_ONLY]
 
 
 def single_labels(spec: Spec, table: Table, dataset: Dataset, findings: Findings) -> Labels:
